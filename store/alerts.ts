@@ -1,0 +1,3 @@
+import { Scoped } from "./scoped.ts";
+
+export class Alerts extends Scoped<unknown> {}

@@ -1,0 +1,16 @@
+import type { Kysely } from "kysely";
+import type { Signals } from "./signals.ts";
+
+export type Dialect = "sqlite" | "postgres";
+
+/**
+ * What differs between SQLite and PostgreSQL. Columns hold only text, integers and JSON as text, with
+ * times in epoch milliseconds, so that the same queries serve both.
+ */
+export interface Database {
+  readonly dialect: Dialect;
+  /** A write resolves once it is durable. */
+  readonly sql: Kysely<unknown>;
+  readonly signals: Signals;
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+import { Scoped } from "./scoped.ts";
+
+export class Finalizations extends Scoped<unknown> {}

@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Database } from "./database.ts";
+import { UsageError } from "./errors.ts";
+import { openSqlite } from "./sqlite/open.ts";
+
+export const DEFAULT_PROFILE = "default";
+const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,39}$/;
+
+/** The folder that holds the database and the profiles. */
+export class Home {
+  readonly path: string;
+
+  constructor(readonly env: NodeJS.ProcessEnv) {
+    this.path = resolve(env.ATHAR_HOME || join(homedir(), ".athar"));
+  }
+
+  get databaseFile(): string {
+    return join(this.path, "sessions.sqlite");
+  }
+
+  openDatabase(): Promise<Database> {
+    this.createProfile(DEFAULT_PROFILE);
+    return openSqlite(this.databaseFile);
+  }
+
+  profileFolder(name: string): string {
+    if (!PROFILE_NAME.test(name)) {
+      throw new UsageError(
+        `${JSON.stringify(name)} cannot name a profile. Use up to 40 lower-case letters, digits, "-" and "_".`,
+      );
+    }
+    return join(this.path, "profiles", name);
+  }
+
+  createProfile(name: string): void {
+    mkdirSync(this.profileFolder(name), { recursive: true, mode: 0o700 });
+  }
+
+  profileNames(): string[] {
+    this.createProfile(DEFAULT_PROFILE);
+    return readdirSync(join(this.path, "profiles"))
+      .filter((name) => PROFILE_NAME.test(name))
+      .sort();
+  }
+
+  /** The profile named by the flag, else by ATHAR_PROFILE, else by `athar profile use`. */
+  chooseProfile(flag?: string): string {
+    const name = flag ?? (this.env.ATHAR_PROFILE || this.activeProfile);
+    if (name === DEFAULT_PROFILE || existsSync(this.profileFolder(name))) return name;
+    throw new UsageError(`There is no profile "${name}". Make it with: athar profile create ${name}`);
+  }
+
+  get activeProfile(): string {
+    return readTextIfPresent(join(this.path, "active-profile"))?.trim() || DEFAULT_PROFILE;
+  }
+
+  set activeProfile(name: string) {
+    writeFileSync(join(this.path, "active-profile"), `${name}\n`, { mode: 0o600 });
+  }
+}
+
+/** Reads a file that people edit. TextDecoder drops the byte-order mark that Windows editors add. */
+export function readTextIfPresent(file: string): string | undefined {
+  return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;
+}

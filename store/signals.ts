@@ -1,0 +1,36 @@
+/**
+ * Wakes whoever waits on a topic, in this process or another. A signal carries no data and may be
+ * spurious: a listener always looks at the rows again.
+ */
+export interface Signals {
+  notify(topic: string): void;
+  /** Returns the function that stops listening. */
+  listen(topic: string, wake: () => void): () => void;
+}
+
+/** Yields at once, then whenever the topic was signalled since the last yield, until `stop` aborts. */
+export async function* changes(signals: Signals, topic: string, stop?: AbortSignal): AsyncGenerator<void> {
+  let signalled = true;
+  let release = (): void => {};
+  const wake = (): void => {
+    signalled = true;
+    release();
+  };
+  const unlisten = signals.listen(topic, wake);
+  stop?.addEventListener("abort", wake);
+  try {
+    while (!stop?.aborted) {
+      if (signalled) {
+        signalled = false;
+        yield;
+      } else {
+        await new Promise<void>((resolve) => {
+          release = resolve;
+        });
+      }
+    }
+  } finally {
+    unlisten();
+    stop?.removeEventListener("abort", wake);
+  }
+}

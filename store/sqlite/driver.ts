@@ -1,0 +1,106 @@
+import type Sqlite from "better-sqlite3";
+import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from "kysely";
+import { LRUCache } from "lru-cache";
+import { explainFailure, whenNotBusy } from "./failures.ts";
+import { GroupCommit } from "./group-commit.ts";
+
+interface Transaction {
+  unlock(): void;
+  durable: Promise<void>;
+}
+
+interface Connection extends DatabaseConnection {
+  transaction?: Transaction;
+}
+
+/** A Kysely driver whose transactions are savepoints inside a group commit. */
+export class GroupCommitDriver implements Driver {
+  private readonly commits: GroupCommit;
+  private readonly statements: LRUCache<string, Sqlite.Statement>;
+
+  constructor(private readonly db: Sqlite.Database) {
+    this.commits = new GroupCommit(db);
+    this.statements = new LRUCache({ max: 500, memoMethod: (text) => db.prepare(text) });
+  }
+
+  async init(): Promise<void> {}
+
+  async acquireConnection(): Promise<Connection> {
+    const connection: Connection = {
+      executeQuery: <Row>(query: CompiledQuery) =>
+        this.explained(async () =>
+          connection.transaction ? this.run<Row>(query) : this.runAlone<Row>(query),
+        ),
+      streamQuery: () => {
+        throw new Error("Page through rows instead of streaming them: the connection is shared.");
+      },
+    };
+    return connection;
+  }
+
+  async beginTransaction(connection: Connection): Promise<void> {
+    const unlock = await this.commits.lock();
+    try {
+      const { durable } = await this.commits.join();
+      this.statements.memo("SAVEPOINT work").run();
+      connection.transaction = { unlock, durable };
+    } catch (error) {
+      unlock();
+      throw explainFailure(error, this.db.name);
+    }
+  }
+
+  async commitTransaction(connection: Connection): Promise<void> {
+    const durable = connection.transaction?.durable;
+    this.leave(connection, ["RELEASE work"]);
+    await this.explained(async () => durable);
+  }
+
+  async rollbackTransaction(connection: Connection): Promise<void> {
+    this.leave(connection, ["ROLLBACK TO work", "RELEASE work"]);
+  }
+
+  async releaseConnection(): Promise<void> {}
+
+  async destroy(): Promise<void> {
+    await this.commits.flush();
+  }
+
+  private leave(connection: Connection, statements: string[]): void {
+    const { transaction } = connection;
+    if (!transaction) return;
+    connection.transaction = undefined;
+    try {
+      if (this.db.inTransaction) for (const text of statements) this.statements.memo(text).run();
+    } finally {
+      transaction.unlock();
+    }
+  }
+
+  private async runAlone<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    const unlock = await this.commits.lock();
+    let durable: Promise<void> | undefined;
+    let result: QueryResult<Row>;
+    try {
+      const { readonly } = await whenNotBusy(() => this.statements.memo(query.sql));
+      if (!readonly) ({ durable } = await this.commits.join());
+      result = await whenNotBusy(() => this.run<Row>(query));
+    } finally {
+      unlock();
+    }
+    await durable;
+    return result;
+  }
+
+  private run<Row>({ sql, parameters }: CompiledQuery): QueryResult<Row> {
+    const statement = this.statements.memo(sql);
+    if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+  }
+
+  private explained<T>(work: () => Promise<T>): Promise<T> {
+    return work().catch((error: unknown) => {
+      throw explainFailure(error, this.db.name);
+    });
+  }
+}

@@ -1,0 +1,45 @@
+import { closeSync, openSync } from "node:fs";
+import Sqlite from "better-sqlite3";
+import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
+import type { Database } from "../database.ts";
+import { migrate } from "../migrate.ts";
+import { GroupCommitDriver } from "./driver.ts";
+import { explainFailure, whenNotBusy } from "./failures.ts";
+import { SqliteSignals } from "./signals.ts";
+
+export const IN_MEMORY = ":memory:";
+
+export async function openSqlite(file: string): Promise<Database> {
+  // SQLite would make the file readable by all, and gives its journals the same mode.
+  if (file !== IN_MEMORY) closeSync(openSync(file, "a", 0o600));
+  const db = new Sqlite(file, { timeout: 0 });
+  const signals = new SqliteSignals(db);
+  const sql = new Kysely<unknown>({
+    dialect: {
+      createAdapter: () => new SqliteAdapter(),
+      createDriver: () => new GroupCommitDriver(db),
+      createIntrospector: (kysely) => new SqliteIntrospector(kysely),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+    },
+  });
+  const database: Database = {
+    dialect: "sqlite",
+    sql,
+    signals,
+    async close() {
+      signals.close();
+      await sql.destroy();
+      db.close();
+    },
+  };
+  try {
+    await whenNotBusy(() =>
+      db.exec("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON"),
+    );
+    await migrate(database);
+    return database;
+  } catch (error) {
+    await database.close();
+    throw explainFailure(error, file);
+  }
+}

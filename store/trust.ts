@@ -1,0 +1,3 @@
+import { Scoped } from "./scoped.ts";
+
+export class TrustedFolders extends Scoped<unknown> {}
