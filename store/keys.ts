@@ -1,3 +1,72 @@
-import { Scoped } from "./scoped.ts";
+import { createHash, randomBytes } from "node:crypto";
+import { CompiledQuery } from "kysely";
+import type { Database } from "./database.ts";
+import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
 
-export class Keys extends Scoped<unknown> {}
+export interface ApiKey {
+  id: string;
+  name: string | null;
+  created_at: number;
+}
+
+interface Tables {
+  api_keys: ApiKey & { hash: string; profile: string };
+}
+
+/** A key is 256 random bits, so a fast hash protects it as well as a slow one would. */
+function hashOf(key: string): string {
+  return createHash("sha256").update(key).digest("hex");
+}
+
+/** The one lookup that comes before a profile is known, because the key decides it. */
+export async function findKey(
+  { sql, dialect }: Database,
+  key: string,
+): Promise<{ id: string; profile: string } | undefined> {
+  const text = `select id, profile from api_keys where hash = ${dialect === "postgres" ? "$1" : "?"}`;
+  const { rows } = await sql.executeQuery<{ id: string; profile: string }>(
+    CompiledQuery.raw(text, [hashOf(key)]),
+  );
+  return rows[0];
+}
+
+export class Keys extends Scoped<Tables> {
+  /** The only time that the key itself is seen. */
+  async create(name: string | null = null): Promise<{ id: string; key: string }> {
+    const id = randomBytes(6).toString("hex");
+    const key = `athar_${randomBytes(32).toString("hex")}`;
+    await this.sql
+      .insertInto("api_keys")
+      .values({ hash: hashOf(key), profile: this.profile, id, name, created_at: Date.now() })
+      .execute();
+    return { id, key };
+  }
+
+  list(): Promise<ApiKey[]> {
+    return this.sql
+      .selectFrom("api_keys")
+      .select(["id", "name", "created_at"])
+      .where("profile", "=", this.profile)
+      .orderBy("created_at")
+      .execute();
+  }
+
+  async exists(id: string): Promise<boolean> {
+    return (await this.list()).some((key) => key.id === id);
+  }
+
+  /** Returns the whole id. */
+  async revoke(prefix: string): Promise<string> {
+    const rows = await this.sql
+      .selectFrom("api_keys")
+      .select("id")
+      .where("profile", "=", this.profile)
+      .where("id", ">=", prefix)
+      .where("id", "<", afterPrefix(prefix))
+      .orderBy("id")
+      .execute();
+    const { id } = uniqueMatch("key", prefix, rows);
+    await this.sql.deleteFrom("api_keys").where("profile", "=", this.profile).where("id", "=", id).execute();
+    return id;
+  }
+}

@@ -1,5 +1,7 @@
 import * as z from "zod";
 
+const origin = z.url({ protocol: /^https?$/ }).transform((url) => new URL(url).origin);
+
 export const gatewaySettings = {
   gateway: z
     .strictObject({
@@ -8,6 +10,24 @@ export const gatewaySettings = {
         .optional()
         .describe("The folder for sessions begun over HTTP, in Studio or on a channel."),
       shell: z.boolean().default(false).describe("Whether those sessions are offered the shell."),
+      hosts: z
+        .array(z.hostname().toLowerCase())
+        .default([])
+        .describe("Names that the server answers to, besides `localhost` and IP addresses."),
+      origins: z
+        .array(origin)
+        .default([])
+        .describe("Sites whose pages may call the server, besides LangGraph Studio."),
+      max_body_mb: z.number().positive().max(256).default(25).describe("The largest request body, in MiB."),
+      requests_per_minute: z
+        .int()
+        .positive()
+        .default(120_000)
+        .describe("How many requests one key may make in a minute."),
+      webhook_secret_env: z
+        .string()
+        .default("ATHAR_WEBHOOK_SECRET")
+        .describe("The variable that holds the secret with which run webhooks are signed."),
     })
     .prefault({}),
 };

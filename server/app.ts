@@ -1,0 +1,58 @@
+import rateLimit from "@fastify/rate-limit";
+import Fastify, { type FastifyReply } from "fastify";
+import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Config } from "../store/config/schema.ts";
+import type { Database } from "../store/database.ts";
+import { TooBusyError } from "../store/errors.ts";
+import type { Profiles } from "../store/profile.ts";
+import type { Api } from "./api.ts";
+import { requireKeys } from "./auth.ts";
+import { readBodiesAsJson } from "./bodies.ts";
+import { type ChannelHook, channelHookRoutes } from "./channel-hooks.ts";
+import { answerErrors, bodyFor } from "./errors.ts";
+import { healthRoutes } from "./health.ts";
+import { describeRoutes } from "./openapi.ts";
+import { checkOrigins } from "./origins.ts";
+import { v1Routes } from "./v1/routes.ts";
+
+export interface AppOptions {
+  database: Database;
+  profiles: Profiles;
+  /** From the profile that the server was started with. They hold for every profile's keys. */
+  settings: Config["gateway"];
+  log(line: string): void;
+  channelHook?: ChannelHook;
+}
+
+/** Builds the whole HTTP app. It does not listen, and works no runs. */
+export async function buildApp(options: AppOptions): Promise<Api> {
+  const { database, profiles, settings, log } = options;
+  const app = Fastify({
+    bodyLimit: Math.floor(settings.max_body_mb * 2 ** 20),
+    // Bounds how long a request may take to arrive, not how long its answer streams.
+    requestTimeout: 120_000,
+    routerOptions: { maxParamLength: 1024 },
+    frameworkErrors: (error, _request, reply: FastifyReply) =>
+      void reply.status(400).send(bodyFor(400, error.message)),
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  answerErrors(app, log);
+  readBodiesAsJson(app);
+
+  await checkOrigins(app, settings);
+  requireKeys(app, database, profiles);
+  await app.register(rateLimit, {
+    max: settings.requests_per_minute,
+    timeWindow: 60_000,
+    keyGenerator: (request) => request.keyId || request.ip,
+    errorResponseBuilder: (_request, { after }) =>
+      new TooBusyError(`Too many requests. Try again in ${after}, or raise gateway.requests_per_minute.`),
+  });
+
+  await describeRoutes(app);
+  healthRoutes(app, database, log);
+  v1Routes(app);
+  if (options.channelHook) await channelHookRoutes(app, options.channelHook);
+  return app;
+}

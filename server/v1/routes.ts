@@ -1,0 +1,10 @@
+import type { Api } from "../api.ts";
+
+const GROUPS: ((app: Api) => void)[] = [
+  // One group to a line.
+];
+
+/** Athar's own resources, beside the LangGraph protocol. */
+export function v1Routes(app: Api): void {
+  for (const addRoutes of GROUPS) addRoutes(app);
+}

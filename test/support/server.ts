@@ -1,0 +1,45 @@
+import { onTestFinished } from "vitest";
+import { type AppOptions, buildApp } from "../../server/app.ts";
+import { Profiles } from "../../store/profile.ts";
+import { Store } from "../../store/store.ts";
+import { type HomeOptions, tempStore, writeProfile } from "./home.ts";
+
+/** The real app on a new home, with a key for the default profile. */
+export async function tempServer(options: HomeOptions & { app?: Partial<AppOptions> } = {}) {
+  const { home, database, store, profile } = await tempStore(options);
+  const logged: string[] = [];
+  const app = await buildApp({
+    database,
+    profiles: new Profiles(home),
+    settings: profile.config.gateway,
+    log: (line) => logged.push(line),
+    ...options.app,
+  });
+  onTestFinished(() => app.close());
+
+  async function callerOf(store: Store) {
+    const { key } = await store.keys.create();
+    /** `request("POST /v1/x", body)` gives the status and the parsed answer. */
+    async function request(line: string, payload?: object, headers: Record<string, string> = {}) {
+      const [method, url] = line.split(" ") as ["GET", string];
+      const reply = await app.inject({ method, url, payload, headers: { "x-api-key": key, ...headers } });
+      const isJson = String(reply.headers["content-type"]).includes("json");
+      return { status: reply.statusCode, headers: reply.headers, body: isJson ? reply.json() : reply.body };
+    }
+    return { store, key, request };
+  }
+
+  return {
+    app,
+    home,
+    database,
+    profile,
+    logged,
+    ...(await callerOf(store)),
+    /** A second profile, with its own store, key and `request`. */
+    otherProfile(name = "other", files: HomeOptions = {}) {
+      writeProfile(home, name, files);
+      return callerOf(new Store(database, name));
+    },
+  };
+}
