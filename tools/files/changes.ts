@@ -1,0 +1,65 @@
+import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
+import { type Need, type ToolContext, ToolError } from "../tool.ts";
+import { readIfPresent } from "./disk.ts";
+import { isDocument } from "./documents.ts";
+import { resolveInWorkspace, type WorkspacePath } from "./paths.ts";
+import { holdsPrivateKey } from "./sensitive.ts";
+
+/** A file that is about to be written, as it is now. */
+export interface Target extends WorkspacePath {
+  /** With its byte-order mark and line ends. Undefined when the file does not exist. */
+  text: string | undefined;
+}
+
+/** Throws ToolError for a file that writing text to would ruin. */
+export async function openTarget(path: string, context: ToolContext): Promise<Target> {
+  const place = resolveInWorkspace(path, context);
+  if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give the path of a file.`);
+  if (isDocument(place.relative)) {
+    throw new ToolError(`PDF and Word files can only be read. Write a .md or .txt file instead.`);
+  }
+  const bytes = await readIfPresent(place);
+  if (bytes === undefined) return { ...place, text: undefined };
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    throw new ToolError(
+      `${place.relative} is not UTF-8 text, and changing it could corrupt it. Write to a new file, or have it converted first.`,
+    );
+  }
+  return { ...place, secret: place.secret || holdsPrivateKey(bytes), text: bytes.toString() };
+}
+
+export function writeNeeds(target: Target, context: ToolContext): Need[] {
+  const description = `writing to ${target.relative}`;
+  if (target.secret) return [{ action: null, description: `${description}, which holds secrets` }];
+  if (target.executesLater)
+    return [{ action: null, description: `${description}, which other programs run` }];
+  return context.trusted ? [] : [{ action: `write:${target.relative}`, description }];
+}
+
+/** Names a file together with its content: a link that now leads elsewhere is a change too. */
+export function versionOf({ absolute, text }: Target): string {
+  return createHash("sha256")
+    .update(text === undefined ? absolute : `${absolute}\0${text}`)
+    .digest("base64url");
+}
+
+export function changedSinceReview(target: Target): ToolError {
+  return new ToolError(
+    `${target.relative} changed after this call was proposed, so nothing was written. Read it again and redo the change.`,
+  );
+}
+
+/** The line end that most of the text uses. */
+export function lineEndOf(text: string): string {
+  return text.split("\r\n").length > text.split(/(?<!\r)\n/).length ? "\r\n" : "\n";
+}
+
+let lastChange: Promise<unknown> = Promise.resolve();
+
+/** Runs changes one at a time, so that two sessions cannot both read a file and then both replace it. */
+export function inTurn<T>(change: () => Promise<T>): Promise<T> {
+  const result = lastChange.then(change);
+  lastChange = result.catch(() => {});
+  return result;
+}

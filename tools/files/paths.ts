@@ -1,0 +1,85 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { type ToolContext, ToolError } from "../tool.ts";
+import { executesLater, isSecretFile } from "./sensitive.ts";
+
+const MAX_PATH_LENGTH = 4096;
+const MAX_LINKS = 40;
+
+/** A place in the workspace, with every symlink followed. It need not exist. */
+export interface WorkspacePath {
+  absolute: string;
+  /** From the workspace, with "/" between folders; "." for the workspace itself. */
+  relative: string;
+  secret: boolean;
+  executesLater: boolean;
+}
+
+/** Whether `path` is `folder` or lies under it. Both are absolute, and symlinks are not followed. */
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/**
+ * Where the system would arrive on opening or creating `path` from the folder `from`. Dangling symlinks are
+ * followed too, and ".." after a symlink leaves the link's target, which `path.resolve` would get wrong.
+ */
+export function realLocation(from: string, path: string): string {
+  if (path.length > MAX_PATH_LENGTH || path.includes("\0")) {
+    throw new ToolError("That is not a valid path: it is too long or holds a NUL character.");
+  }
+  let links = 0;
+  const follow = (place: string): string => {
+    const real = orUndefined(() => realpathSync.native(place));
+    if (real !== undefined || dirname(place) === place) return real ?? place;
+    const folder = follow(dirname(place));
+    const entry = join(folder, basename(place));
+    const target = orUndefined(() => readlinkSync(entry));
+    if (target === undefined) return orUndefined(() => realpathSync.native(entry)) ?? entry;
+    if (++links > MAX_LINKS) throw new ToolError(`${path} is a loop of symbolic links.`);
+    return follow(startingAt(folder, target));
+  };
+  return follow(startingAt(from, path));
+}
+
+/** The real path of the folder with Athar's keys and database, which no tool may touch. */
+export function atharHome(context: ToolContext): string {
+  return realLocation(sep, context.profile.home.path);
+}
+
+/** Throws ToolError for a path that leads out of the workspace or into Athar's home. */
+export function resolveInWorkspace(path: string, context: ToolContext): WorkspacePath {
+  const { workspace } = context;
+  if (workspace === null) throw new ToolError("This session has no workspace, so it cannot use files.");
+  const absolute = realLocation(workspace, path.replace(/^~(?=$|\/)/, homedir));
+  if (isInside(atharHome(context), absolute)) {
+    throw new ToolError(`${path} is in Athar's own home folder, which no tool may read or change.`);
+  }
+  if (!isInside(workspace, absolute)) {
+    throw new ToolError(
+      `${path} leads outside the workspace. Use a path inside it, such as "docs/notes.md".`,
+    );
+  }
+  // A link named .env is as sensitive as a link to one.
+  const names = [absolute, path];
+  return {
+    absolute,
+    relative: relative(workspace, absolute).replaceAll(sep, "/") || ".",
+    secret: names.some(isSecretFile),
+    executesLater: names.some(executesLater),
+  };
+}
+
+function startingAt(folder: string, path: string): string {
+  return isAbsolute(path) ? path : `${folder}${sep}${path}`;
+}
+
+function orUndefined(lookUp: () => string): string | undefined {
+  try {
+    return lookUp();
+  } catch {
+    return undefined;
+  }
+}
