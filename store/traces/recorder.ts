@@ -1,0 +1,203 @@
+import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import type { Database } from "../database.ts";
+import { type Scope, Scoped } from "../scoped.ts";
+import {
+  type Destination,
+  OPEN,
+  type StepRow,
+  type StopReason,
+  type TraceRow,
+  type TraceTables,
+} from "./tables.ts";
+import { ToolDays } from "./tool-days.ts";
+
+const INTERRUPTED = "interrupted before it finished";
+/** Keeps a row within what PostgreSQL can index, however many tool names a model makes up. */
+const MAX_TOOLS_LENGTH = 300;
+
+export type NewTrace = Pick<
+  TraceRow,
+  "session_id" | "graph_id" | "question" | "keywords" | "traceparent" | "replay_of" | "replay_from"
+>;
+export type StepResult = Pick<StepRow, "usage" | "result" | "result_length" | "error" | "model">;
+export type NewStep = Omit<StepRow, "trace_id" | "n" | "duration_ms" | "repeated" | keyof StepResult> &
+  Pick<StepRow, "model">;
+
+/** Signalled when a trace starts, pauses or ends. */
+export function tracesTopic(profile: string): string {
+  return `traces:${profile}`;
+}
+
+const lastWrites = new WeakMap<Database, Map<string, Promise<unknown>>>();
+
+/** Runs one write to a trace after this process's earlier ones, which nobody has awaited. */
+export function writeInOrder(
+  scope: Scope,
+  traceId: string,
+  write: (scope: Scope) => Promise<void>,
+): Promise<void> {
+  // SQLite's one connection is handed out in order. Waiting for the write ahead would cost a commit.
+  if (scope.database.dialect === "sqlite") return scope.transaction(write);
+  const last = lastWrites.get(scope.database) ?? new Map<string, Promise<unknown>>();
+  lastWrites.set(scope.database, last);
+  const written: Promise<void> = Promise.allSettled([last.get(traceId)])
+    .then(() => scope.transaction(write))
+    .finally(() => last.get(traceId) === written && last.delete(traceId));
+  last.set(traceId, written);
+  return written;
+}
+
+/** The writes to one trace, each inside a transaction. With no trace row, they leave nothing. */
+export class Recorder extends Scoped<TraceTables> {
+  constructor(
+    scope: Scope,
+    private readonly id: string,
+    private readonly now: number,
+    private readonly destinations: Destination[],
+  ) {
+    super(scope);
+  }
+
+  private get trace(): UpdateQueryBuilder<TraceTables, "traces", "traces", UpdateResult> {
+    return this.sql.updateTable("traces").where("profile", "=", this.profile).where("id", "=", this.id);
+  }
+
+  private get openSteps(): UpdateQueryBuilder<TraceTables, "trace_steps", "trace_steps", UpdateResult> {
+    return this.sql
+      .updateTable("trace_steps")
+      .where("profile", "=", this.profile)
+      .where("trace_id", "=", this.id)
+      .where("duration_ms", "is", null);
+  }
+
+  async begin(fields: NewTrace): Promise<void> {
+    const { id, profile, now } = this;
+    const day = new Date(now).toISOString().slice(0, 10);
+    const start = { day, started_at: now, active_at: now, waited_ms: 0, step_count: 0, tools: " " };
+    const { numInsertedOrUpdatedRows } = await this.sql
+      .insertInto("traces")
+      .values({ ...fields, ...start, id, profile, outcome: "running" })
+      .onConflict((conflict) => conflict.doNothing())
+      .executeTakeFirstOrThrow();
+    this.scope.notify(tracesTopic(profile));
+    if (numInsertedOrUpdatedRows) return;
+
+    await this.interruptSteps();
+    await this.trace
+      .set({ outcome: "running", duration_ms: null, answer: null, error: null, active_at: now })
+      .set("waited_ms", sql`waited_ms + (${now} - active_at)`)
+      .execute();
+  }
+
+  async wait(): Promise<void> {
+    await this.trace
+      .set({ outcome: "waiting", active_at: this.now })
+      .where("outcome", "=", "running")
+      .execute();
+    this.scope.notify(tracesTopic(this.profile));
+  }
+
+  async end(outcome: StopReason, texts: Pick<TraceRow, "answer" | "error">): Promise<void> {
+    const waited = sql<number>`(waited_ms + case outcome when 'waiting' then ${this.now} - active_at else 0 end)`;
+    const { numUpdatedRows } = await this.trace
+      .set({ ...texts, outcome, active_at: this.now, waited_ms: waited })
+      .set("duration_ms", sql`${this.now} - started_at - ${waited}`)
+      .where("outcome", "in", OPEN)
+      .executeTakeFirstOrThrow();
+    if (!numUpdatedRows) return;
+    await this.interruptSteps();
+    await this.queueExport(0);
+    this.scope.notify(tracesTopic(this.profile));
+  }
+
+  async addStep(step: NewStep): Promise<void> {
+    const tool = step.type === "tool" ? `${step.name} ` : "";
+    const trace = await this.touched()
+      .set("step_count", sql`step_count + 1`)
+      .set(
+        "tools",
+        sql`case when length(tools) < ${MAX_TOOLS_LENGTH} and replace(tools, ${` ${tool}`}, '') = tools
+          then tools || ${tool} else tools end`,
+      )
+      .returning("step_count")
+      .executeTakeFirst();
+    if (!trace) return;
+    const repeated = step.fingerprint && (await this.wasCalled(step)) ? 1 : 0;
+    await this.sql
+      .insertInto("trace_steps")
+      .values({ ...step, profile: this.profile, trace_id: this.id, n: trace.step_count, repeated })
+      .execute();
+  }
+
+  /** `shares`: for a model's step, the fraction of its prompt that was each tool's output. */
+  async finishStep(id: string, { model, ...result }: StepResult, shares: Map<string, number>): Promise<void> {
+    await this.touched().execute();
+    const steps = await this.openSteps
+      .set({ ...result, ...(model && { model }), duration_ms: sql`${this.now} - started_at` })
+      .where("id", "=", id)
+      .returning(CLOSED)
+      .execute();
+    await this.count(steps, shares);
+  }
+
+  /** Also the trace's lock, which numbers steps across processes. */
+  private touched(): UpdateQueryBuilder<TraceTables, "traces", "traces", UpdateResult> {
+    return this.trace.set("active_at", sql`case outcome when 'running' then ${this.now} else active_at end`);
+  }
+
+  private async wasCalled({ session_id, fingerprint }: NewStep): Promise<boolean> {
+    const earlier = await this.sql
+      .selectFrom("trace_steps")
+      .select("n")
+      .where("profile", "=", this.profile)
+      .where("trace_id", "=", this.id)
+      .where("session_id", "=", session_id)
+      .where("fingerprint", "=", fingerprint)
+      .limit(1)
+      .execute();
+    return earlier.length > 0;
+  }
+
+  /** A worker's steps are left alone: it may be at work in another process. */
+  private async interruptSteps(): Promise<void> {
+    const lastActive = sql`(select active_at from traces where profile = ${this.profile} and id = ${this.id})`;
+    const steps = await this.openSteps
+      .set({ error: INTERRUPTED, duration_ms: sql`${lastActive} - started_at` })
+      .where("parent_id", "is", null)
+      .returning(CLOSED)
+      .execute();
+    await this.count(steps, new Map());
+  }
+
+  private async count(
+    steps: Pick<StepRow, (typeof CLOSED)[number]>[],
+    shares: Map<string, number>,
+  ): Promise<void> {
+    for (const step of steps) {
+      await new ToolDays(this.scope).count(step, shares);
+      await this.queueExport(step.n);
+    }
+  }
+
+  private async queueExport(n: number): Promise<void> {
+    if (this.destinations.length === 0) return;
+    const span = { profile: this.profile, trace_id: this.id, n, due_at: this.now, attempts: 0 };
+    await this.sql
+      .insertInto("trace_exports")
+      .values(this.destinations.map((destination) => ({ ...span, destination })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+const CLOSED = [
+  "trace_id",
+  "n",
+  "id",
+  "parent_id",
+  "type",
+  "name",
+  "started_at",
+  "repeated",
+  "error",
+] as const;
