@@ -3,7 +3,6 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Database } from "./database.ts";
 import { UsageError } from "./errors.ts";
-import { openSqlite } from "./sqlite/open.ts";
 
 export const DEFAULT_PROFILE = "default";
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,39}$/;
@@ -20,8 +19,9 @@ export class Home {
     return join(this.path, "sessions.sqlite");
   }
 
-  openDatabase(): Promise<Database> {
+  async openDatabase(): Promise<Database> {
     this.createProfile(DEFAULT_PROFILE);
+    const { openSqlite } = await import("./sqlite/open.ts");
     return openSqlite(this.databaseFile);
   }
 

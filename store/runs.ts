@@ -1,3 +1,131 @@
+import { type SelectQueryBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { NotFoundError } from "./errors.ts";
+import type { Lease } from "./lease.ts";
+import { decodeRun, type Outcome, type Run, type RunRow, type RunTables } from "./run.ts";
 import { Scoped } from "./scoped.ts";
 
-export class Runs extends Scoped<unknown> {}
+/** Signalled when a run may have become ready to start. */
+export const QUEUE_TOPIC = "queue";
+/** Signalled when the run has new events or has finished. */
+export const runTopic = (id: string): string => `run:${id}`;
+export const cancelTopic = (id: string): string => `cancel:${id}`;
+/** Signalled when one of the session's runs, or its workers', is queued or finishes. */
+export const sessionTopic = (id: string): string => `session:${id}`;
+/** The same for any session of the profile. */
+export const profileTopic = (profile: string): string => `profile:${profile}`;
+
+export class Runs extends Scoped<RunTables> {
+  private get rows(): SelectQueryBuilder<RunTables, "runs", RunRow> {
+    return this.sql.selectFrom("runs").selectAll().where("profile", "=", this.profile);
+  }
+
+  private change(id: string): UpdateQueryBuilder<RunTables, "runs", "runs", UpdateResult> {
+    return this.sql
+      .updateTable("runs")
+      .where("profile", "=", this.profile)
+      .where("id", "=", id)
+      .where("outcome", "is", null);
+  }
+
+  async insert(run: Run): Promise<void> {
+    await this.sql
+      .insertInto("runs")
+      .values({
+        ...run,
+        profile: this.profile,
+        sender: JSON.stringify(run.sender),
+        request: JSON.stringify(run.request),
+        metadata: JSON.stringify(run.metadata),
+        outcome: null,
+      })
+      .execute();
+    this.announce(run);
+  }
+
+  async find(id: string): Promise<Run | undefined> {
+    const row = await this.rows.where("id", "=", id).executeTakeFirst();
+    return row && decodeRun(row);
+  }
+
+  async get(id: string): Promise<Run> {
+    const run = await this.find(id);
+    if (!run) throw new NotFoundError("run");
+    return run;
+  }
+
+  /** Newest first. */
+  async list(
+    sessionId: string,
+    page: { limit: number; offset?: number; status?: Run["status"] },
+  ): Promise<Run[]> {
+    let query = this.rows.where("session_id", "=", sessionId);
+    if (page.status) query = query.where("status", "=", page.status);
+    const rows = await query
+      .orderBy("created_at", "desc")
+      .limit(page.limit)
+      .offset(page.offset ?? 0)
+      .execute();
+    return rows.map(decodeRun);
+  }
+
+  /** The pending and running runs of a session and of its workers, in queue order. */
+  async unfinished(rootId: string): Promise<Run[]> {
+    const rows = await this.rows.where("root_id", "=", rootId).where("outcome", "is", null).execute();
+    return rows.map(decodeRun).sort((a, b) => a.position - b.position);
+  }
+
+  /** The run that left the session's state as it is now. */
+  async lastWorked(sessionId: string): Promise<Run | undefined> {
+    const row = await this.rows
+      .where("session_id", "=", sessionId)
+      .where("outcome", "is not", null)
+      .where("epoch", ">", 0)
+      .orderBy("updated_at", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return row && decodeRun(row);
+  }
+
+  /** Every run of a turn, its workers' included, oldest first. */
+  async ofTurn(turnId: string): Promise<Run[]> {
+    return (await this.rows.where("turn_id", "=", turnId).orderBy("created_at").execute()).map(decodeRun);
+  }
+
+  /** Asks the run's worker to stop it. Returns the run, unless it had finished. */
+  async requestCancel(id: string, cancel: NonNullable<Run["cancel"]>): Promise<Run | undefined> {
+    const row = await this.change(id).set({ cancel }).returningAll().executeTakeFirst();
+    this.scope.notify(cancelTopic(id));
+    return row && decodeRun(row);
+  }
+
+  /** Ends a run, if `epoch` is still its epoch: 0 for one that no worker has begun. */
+  async finish({ runId, epoch }: Lease, status: Run["status"], outcome: Outcome): Promise<Run | undefined> {
+    const row = await this.change(runId)
+      .where("epoch", "=", epoch)
+      .set({ status, outcome: JSON.stringify(outcome), lease_until: null, updated_at: Date.now() })
+      .returningAll()
+      .executeTakeFirst();
+    if (row) this.announce(row);
+    return row && decodeRun(row);
+  }
+
+  /** Hands a run back unfinished, for any worker to take up at once. That costs it no attempt. */
+  async handBack({ runId, epoch }: Lease): Promise<void> {
+    await this.change(runId)
+      .where("epoch", "=", epoch)
+      .set({ owner: null, epoch: epoch + 1, attempts: sql`attempts - 1` })
+      .execute();
+    this.scope.notify(QUEUE_TOPIC);
+  }
+
+  async delete(run: Run): Promise<void> {
+    await this.sql.deleteFrom("runs").where("profile", "=", this.profile).where("id", "=", run.id).execute();
+    this.announce(run);
+  }
+
+  private announce({ id, root_id }: Pick<Run, "id" | "root_id">): void {
+    for (const topic of [QUEUE_TOPIC, runTopic(id), sessionTopic(root_id), profileTopic(this.profile)]) {
+      this.scope.notify(topic);
+    }
+  }
+}

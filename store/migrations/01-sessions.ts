@@ -36,10 +36,11 @@ export function up(db: Kysely<unknown>): Promise<void> {
       id text primary key,
       profile text not null,
       session_id text not null,
+      root_id text not null,
       turn_id text not null,
       graph_id text not null,
       assistant_id text not null,
-      source text not null,
+      sender text not null,
       status text not null,
       strategy text not null,
       request text not null,
@@ -57,9 +58,10 @@ export function up(db: Kysely<unknown>): Promise<void> {
       ${OF_SESSION}
     );
     create unique index one_running_run on runs (profile, session_id) where status = 'running';
-    create index runs_by_session on runs (profile, session_id, position);
+    create index runs_by_session on runs (profile, session_id, created_at);
+    create index worked_runs on runs (profile, session_id, updated_at) where outcome is not null;
     create index runs_by_turn on runs (turn_id);
-    create index unfinished_runs on runs (position) where status in ('pending', 'running');
+    create index unfinished_runs on runs (profile, root_id) where outcome is null;
 
     create table tool_calls (
       profile text not null,
@@ -84,6 +86,7 @@ export function up(db: Kysely<unknown>): Promise<void> {
       ${OF_SESSION}
     );
     create index tool_calls_by_message on tool_calls (profile, session_id, message_id);
+    create index decided_tool_calls on tool_calls (profile, decided_at) where decided_at is not null;
     create index asked_tool_calls on tool_calls (profile, session_id) where status = 'asked';
 
     create table grants (

@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import type { Athar } from "../sessions/athar.ts";
+import { Home } from "../store/home.ts";
+import type { Profile } from "../store/profile.ts";
+import type { Store } from "../store/store.ts";
+
+export interface StoreContext {
+  home: Home;
+  store: Store;
+}
+
+export interface AgentContext extends StoreContext {
+  athar: Athar;
+  profile: Profile;
+}
+
+/** The home folder, and the profile that this command is for. */
+export function locate(command: Command): { home: Home; profileName: string } {
+  const home = new Home(process.env);
+  return { home, profileName: home.chooseProfile(command.optsWithGlobals().profile) };
+}
+
+/** For commands that only read or write rows. It loads neither the configuration nor the agent. */
+export async function withStore<T>(
+  command: Command,
+  work: (context: StoreContext) => Promise<T>,
+): Promise<T> {
+  const { home, profileName } = locate(command);
+  const { Store } = await import("../store/store.ts");
+  const database = await home.openDatabase();
+  try {
+    return await work({ home, store: new Store(database, profileName) });
+  } finally {
+    await database.close();
+  }
+}
+
+/** For commands that run the agent or call a model. */
+export function withAthar<T>(command: Command, work: (context: AgentContext) => Promise<T>): Promise<T> {
+  return withStore(command, async ({ home, store }) => {
+    const { Athar } = await import("../sessions/athar.ts");
+    const athar = new Athar(home, store.database);
+    try {
+      return await work({ home, store, athar, profile: athar.profile(store.profile) });
+    } finally {
+      await athar.close();
+    }
+  });
+}

@@ -1,0 +1,89 @@
+import { styleText } from "node:util";
+import stringWidth from "string-width";
+import { withoutControls } from "../tools/visible.ts";
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Text that is safe to print: control characters in it are ours. */
+export class Styled {
+  constructor(readonly text: string) {}
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+export type Printable = string | Styled;
+
+function safe(text: Printable): string {
+  return text instanceof Styled ? text.text : withoutControls(text);
+}
+
+export function paint(style: Style, text: Printable, stream: NodeJS.WriteStream = process.stdout): Styled {
+  const coloured = stream.isTTY && !process.env.NO_COLOR;
+  return new Styled(coloured ? styleText(style, safe(text), { validateStream: false }) : safe(text));
+}
+
+export function joined(parts: Printable[], separator = ""): Styled {
+  return new Styled(parts.map(safe).join(separator));
+}
+
+/** A result, to standard output. Plain strings lose their control characters, so no model can send escapes. */
+export function print(text: Printable): void {
+  process.stdout.write(`${safe(text)}\n`);
+}
+
+/** Anything that is not a result, to standard error. */
+export function note(text: Printable): void {
+  process.stderr.write(`${safe(text)}\n`);
+}
+
+export function warn(text: string): void {
+  note(paint("red", text, process.stderr));
+}
+
+/** Prints `data` under --json, else what `render` makes of it. */
+export function printData<T>(options: { json?: boolean }, data: T, render: (data: T) => Printable): void {
+  if (!options.json) return print(render(data));
+  // JSON.stringify leaves these control characters raw.
+  const escaped = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
+  process.stdout.write(`${JSON.stringify(data, null, 2).replace(/[\x7f-\x9f]/g, escaped)}\n`);
+}
+
+/** Prints a JSON array, a table with the given columns, or `empty` as a note. */
+export function printList<T>(
+  options: { json?: boolean },
+  items: T[],
+  columns: Record<string, (item: T) => Printable>,
+  empty: string,
+): void {
+  if (items.length === 0 && !options.json) return note(empty);
+  const heading = Object.keys(columns).map((name) => paint("dim", name));
+  printData(options, items, () =>
+    table([heading, ...items.map((item) => Object.values(columns).map((cell) => cell(item)))]),
+  );
+}
+
+export function table(rows: Printable[][]): Styled {
+  const cells = rows.map((row) => row.map((cell) => safe(cell).replace(/[\n\t]+/g, " ")));
+  const widths: number[] = [];
+  for (const row of cells) {
+    for (const [column, cell] of row.slice(0, -1).entries()) {
+      widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
+    }
+  }
+  const pad = (cell: string, column: number): string =>
+    widths[column] ? cell + " ".repeat(Math.max(0, widths[column] - stringWidth(cell))) : cell;
+  return new Styled(cells.map((row) => row.map(pad).join("  ").trimEnd()).join("\n"));
+}
+
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
+export function age(time: number | string): string {
+  const minutes = Math.floor((Date.now() - new Date(time).getTime()) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
+}

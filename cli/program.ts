@@ -1,0 +1,49 @@
+import { Command } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import * as approvals from "./commands/approvals.ts";
+import * as backup from "./commands/backup.ts";
+import * as chat from "./commands/chat.ts";
+import * as config from "./commands/config.ts";
+import * as cron from "./commands/cron.ts";
+import * as doctor from "./commands/doctor.ts";
+import * as gateway from "./commands/gateway.ts";
+import * as keys from "./commands/keys.ts";
+import * as memory from "./commands/memory.ts";
+import * as profile from "./commands/profile.ts";
+import * as run from "./commands/run.ts";
+import * as serve from "./commands/serve.ts";
+import * as sessions from "./commands/sessions.ts";
+import * as setup from "./commands/setup.ts";
+import * as stats from "./commands/stats.ts";
+import * as traces from "./commands/traces.ts";
+
+/** In the order of `--help`. Each imports what is heavy only inside its actions, to keep start-up fast. */
+const GROUPS = [
+  chat,
+  run,
+  approvals,
+  sessions,
+  memory,
+  traces,
+  stats,
+  cron,
+  serve,
+  gateway,
+  keys,
+  profile,
+  setup,
+  doctor,
+  config,
+  backup,
+];
+
+export function createProgram(): Command {
+  const program = new Command("athar")
+    .description("A self-hosted agent that asks before it acts. With no command, it chats in this folder.")
+    .version(manifest.version)
+    .option("-p, --profile <name>", "the profile to use")
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const group of GROUPS) group.register(program);
+  return program;
+}

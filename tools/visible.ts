@@ -1,0 +1,23 @@
+/** For answers and titles: nothing is left that a terminal would obey. */
+export function withoutControls(text: string): string {
+  return text.replace(/(?![\n\t])\p{Cc}/gu, "");
+}
+
+/** For what a person approves: control, bidirectional and invisible characters are spelled out. */
+export function revealed(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
+  );
+}
+
+/** One line of at most `length` characters. */
+export function oneLine(text: string, length: number): string {
+  const characters = [
+    ...text
+      .trim()
+      .slice(0, length * 8)
+      .replace(/\s+/g, " "),
+  ];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
+}
