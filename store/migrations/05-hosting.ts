@@ -53,13 +53,15 @@ export function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
     );
     create index expiring_items on items (profile, expires_at) where expires_at is not null;
 
-    create table thread_lifetimes (
+    create table thread_settings (
       profile text not null,
       session_id text not null,
-      ttl_ms bigint not null,
+      config text,
+      ttl_ms bigint,
       primary key (profile, session_id),
       foreign key (profile, session_id) references sessions (profile, id) on delete cascade
     );
+    create index expiring_threads on thread_settings (profile) where ttl_ms is not null;
 
     create table crons (
       profile text not null,
