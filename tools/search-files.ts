@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { diskError } from "./files/disk.ts";
+import { resolveInWorkspace, type WorkspacePath } from "./files/paths.ts";
+import { type Corpus, gatherCorpus } from "./files/search/corpus.ts";
+import { excerpt } from "./files/search/excerpt.ts";
+import { Pace } from "./files/search/pace.ts";
+import { rank } from "./files/search/ranking.ts";
+import { queryTerms } from "./files/search/words.ts";
+import { type Entry, printable, Walker } from "./files/walk.ts";
+import { NO_APPROVAL, type Tool, type ToolContext, ToolError } from "./tool.ts";
+
+const PASSAGES = 6;
+const MAX_QUERY_LENGTH = 2000;
+/** Below this share of the query, a match is more likely chance than an answer. */
+const WEAK_COVERAGE = 0.5;
+/** A passage that scores under this share of the best is not worth the model's attention. */
+const RELATIVE_FLOOR = 0.25;
+
+const schema = z.object({
+  query: z.string().min(1),
+  path: z.string().optional().describe("Only this folder or file"),
+});
+
+export const searchFiles: Tool<z.infer<typeof schema>> = {
+  name: "search_files",
+  description:
+    "Find the passages of the workspace's text, code, PDF and Word files that best match some keywords (not a regex).",
+  schema,
+  readOnly: true,
+
+  review({ path = "." }, context) {
+    resolveInWorkspace(path, context);
+    return NO_APPROVAL;
+  },
+
+  /** Blocks parted by blank lines: passages, then notes in brackets. The offline provider reads this form. */
+  async run({ query, path = "." }, context) {
+    const terms = queryTerms(query.slice(0, MAX_QUERY_LENGTH));
+    if (terms.length === 0) throw new ToolError("The query has no words. Search for letters or digits.");
+    const pace = new Pace(context.signal);
+    const corpus = await gatherCorpus(entriesAt(resolveInWorkspace(path, context), context), pace);
+    const { hits, rarity } = await rank(corpus, terms, pace);
+
+    const [best] = hits;
+    if (!best) {
+      const nothing = `No match in ${corpus.files.length} files. Try other words, or list_files.`;
+      return [nothing, ...gaps(corpus)].join("\n\n");
+    }
+    const blocks: string[] = [];
+    for (const hit of hits.slice(0, PASSAGES).filter(({ score }) => score >= best.score * RELATIVE_FLOOR)) {
+      if (pace.due) await pace.rest();
+      const text = await excerpt(hit, rarity);
+      if (text) blocks.push(text);
+    }
+    if (hits.length > blocks.length) blocks.push("More passages match less well: add words, or give a path.");
+    if (best.coverage < WEAK_COVERAGE)
+      blocks.push("[These match only some of the words, and may not be relevant.]");
+    return [...blocks, ...gaps(corpus)].join("\n\n");
+  },
+};
+
+function entriesAt(place: WorkspacePath, context: ToolContext): Iterable<Entry> {
+  if (place.secret) throw new ToolError(`${place.relative} holds secrets, and is never searched.`);
+  try {
+    const walker = new Walker(context);
+    const start = walker.entryAt(place);
+    return start.kind === "folder" ? walker.descendants(start) : [start];
+  } catch (error) {
+    throw diskError(place, error);
+  }
+}
+
+function gaps({ files, unreadable, partial }: Corpus): string[] {
+  const notes: string[] = [];
+  if (partial) {
+    notes.push(
+      `[This folder is too large to search at once: ${files.length} files were searched. Try a subfolder.]`,
+    );
+  }
+  if (unreadable.length > 0) {
+    const more = unreadable.length > 3 ? ` and ${unreadable.length - 3} more` : "";
+    const names = unreadable.slice(0, 3).map(printable).join(", ");
+    notes.push(
+      `[Not searched, being too large or not readable as UTF-8 text, PDF or Word: ${names}${more}.]`,
+    );
+  }
+  return notes;
+}
