@@ -7,8 +7,9 @@ import type { StopReason } from "../store/traces/tables.ts";
 import { boundedJson, LIMITS, storedText } from "./bounds.ts";
 import { destinationsOf } from "./export/destinations.ts";
 import { keywordsOf } from "./keywords.ts";
-import { type Prompt, toolShares } from "./prompt-shares.ts";
+import { type MeasuredPrompt, toolShares } from "./prompt-shares.ts";
 import { redactorFor } from "./redact.ts";
+import type { Usage } from "./shapes.ts";
 
 export interface TracePlace {
   id: string;
@@ -26,13 +27,6 @@ export interface Beginning {
   replayOf?: { traceId: string; step: number } | null;
 }
 
-export interface Usage {
-  /** Cached tokens included. */
-  input_tokens: number;
-  cache_read_tokens: number;
-  output_tokens: number;
-}
-
 export interface StepStart {
   type: "model" | "tool";
   /** A model's role, or a tool's name as it was asked for. */
@@ -40,7 +34,7 @@ export interface StepStart {
   model?: string;
   arguments?: unknown;
   /** Only measured, to charge tools for their output's share of it. */
-  prompt?: Prompt;
+  prompt?: MeasuredPrompt;
 }
 
 export interface StepEnd {

@@ -38,8 +38,8 @@ export function up(db: Kysely<unknown>): Promise<void> {
     );
     create index traces_by_start
       on traces (profile, started_at, id, outcome, duration_ms, marked_at, category, tools, keywords);
-    create index traces_by_day on traces (profile, day, outcome, duration_ms);
-    create index traces_by_session on traces (profile, session_id, started_at);
+    create index traces_by_day on traces (profile, day, outcome, duration_ms, started_at);
+    create index traces_by_session on traces (profile, session_id, started_at, id);
     create index flagged_traces on traces (profile, started_at, id) where flagged_at is not null;
 
     create table trace_steps (
@@ -75,7 +75,6 @@ export function up(db: Kysely<unknown>): Promise<void> {
       repeats bigint not null,
       tokens bigint not null,
       prompt_nanos bigint not null,
-      fee_nanos bigint not null,
       unpriced bigint not null,
       unmeasured bigint not null,
       primary key (profile, day, tool)

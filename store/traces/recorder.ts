@@ -1,6 +1,7 @@
 import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import type { Database } from "../database.ts";
 import { type Scope, Scoped } from "../scoped.ts";
+import { dayOf } from "../spend/tables.ts";
 import {
   type Destination,
   OPEN,
@@ -22,11 +23,6 @@ export type NewTrace = Pick<
 export type StepResult = Pick<StepRow, "usage" | "result" | "result_length" | "error" | "model">;
 export type NewStep = Omit<StepRow, "trace_id" | "n" | "duration_ms" | "repeated" | keyof StepResult> &
   Pick<StepRow, "model">;
-
-/** Signalled when a trace starts, pauses or ends. */
-export function tracesTopic(profile: string): string {
-  return `traces:${profile}`;
-}
 
 const lastWrites = new WeakMap<Database, Map<string, Promise<unknown>>>();
 
@@ -72,14 +68,13 @@ export class Recorder extends Scoped<TraceTables> {
 
   async begin(fields: NewTrace): Promise<void> {
     const { id, profile, now } = this;
-    const day = new Date(now).toISOString().slice(0, 10);
+    const day = dayOf(now);
     const start = { day, started_at: now, active_at: now, waited_ms: 0, step_count: 0, tools: " " };
     const { numInsertedOrUpdatedRows } = await this.sql
       .insertInto("traces")
       .values({ ...fields, ...start, id, profile, outcome: "running" })
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirstOrThrow();
-    this.scope.notify(tracesTopic(profile));
     if (numInsertedOrUpdatedRows) return;
 
     await this.interruptSteps();
@@ -94,7 +89,6 @@ export class Recorder extends Scoped<TraceTables> {
       .set({ outcome: "waiting", active_at: this.now })
       .where("outcome", "=", "running")
       .execute();
-    this.scope.notify(tracesTopic(this.profile));
   }
 
   async end(outcome: StopReason, texts: Pick<TraceRow, "answer" | "error">): Promise<void> {
@@ -107,7 +101,6 @@ export class Recorder extends Scoped<TraceTables> {
     if (!numUpdatedRows) return;
     await this.interruptSteps();
     await this.queueExport(0);
-    this.scope.notify(tracesTopic(this.profile));
   }
 
   async addStep(step: NewStep): Promise<void> {
@@ -162,7 +155,10 @@ export class Recorder extends Scoped<TraceTables> {
   private async interruptSteps(): Promise<void> {
     const lastActive = sql`(select active_at from traces where profile = ${this.profile} and id = ${this.id})`;
     const steps = await this.openSteps
-      .set({ error: INTERRUPTED, duration_ms: sql`${lastActive} - started_at` })
+      .set({
+        error: INTERRUPTED,
+        duration_ms: sql`case when ${lastActive} > started_at then ${lastActive} - started_at else 0 end`,
+      })
       .where("parent_id", "is", null)
       .returning(CLOSED)
       .execute();

@@ -75,7 +75,6 @@ export const NO_TOOL_USE = {
   repeats: 0,
   tokens: 0,
   prompt_nanos: 0,
-  fee_nanos: 0,
   unpriced: 0,
   unmeasured: 0,
 };
