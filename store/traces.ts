@@ -111,7 +111,7 @@ export class Traces extends Scoped<TraceTables> {
     } = filter;
     let query = this.all.orderBy("started_at", "desc").orderBy("id", "desc");
     if (sessionId) query = query.where("session_id", "=", sessionId);
-    if (outcomes) query = query.where("outcome", "in", outcomes.length > 0 ? outcomes : sql`(null)`);
+    if (outcomes) query = query.where("outcome", "in", outcomes.length > 0 ? outcomes : sql<null>`(null)`);
     if (tool) query = query.where(contains("tools", ` ${tool} `));
     if (since !== undefined) query = query.where("started_at", ">=", since);
     if (until !== undefined) query = query.where("started_at", "<", until);
