@@ -82,15 +82,14 @@ export function up(db: Kysely<unknown>): Promise<void> {
       profile text not null,
       id text not null,
       session_id text not null,
-      file text not null,
-      text text not null,
+      text text,
       quote text not null,
       said_at bigint not null,
       primary key (profile, id),
       ${OF_SESSION}
     );
     create index facts_by_session on facts (profile, session_id);
-    create index facts_by_text on facts (profile, text);
+    create index standing_facts on facts (profile, text) where text is not null;
     `,
   );
 }
