@@ -24,10 +24,6 @@ export const gatewaySettings = {
         .positive()
         .default(120_000)
         .describe("How many requests one key may make in a minute."),
-      webhook_secret_env: z
-        .string()
-        .default("ATHAR_WEBHOOK_SECRET")
-        .describe("The variable that holds the secret with which run webhooks are signed."),
     })
     .prefault({}),
 };

@@ -56,6 +56,7 @@ export function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
     create table thread_settings (
       profile text not null,
       session_id text not null,
+      graph_id text,
       config text,
       ttl_ms bigint,
       primary key (profile, session_id),
@@ -66,7 +67,7 @@ export function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
     create table crons (
       profile text not null,
       id text not null,
-      assistant_id text not null,
+      assistant_id text,
       session_id text,
       schedule text not null,
       timezone text not null,

@@ -1,0 +1,124 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import * as z from "zod";
+import { messageOf, UsageError } from "../../store/errors.ts";
+import { readTextIfPresent } from "../../store/home.ts";
+
+export interface GraphEntry {
+  name: string;
+  file: string;
+  exported: string;
+  description?: string;
+}
+
+/** What a langgraph.json asks for. */
+export interface ProjectFile {
+  folder: string;
+  graphs: GraphEntry[];
+  env: Record<string, string>;
+  /** Sites whose pages may call the server. */
+  origins: string[];
+}
+
+const INSTEAD: Record<string, string> = {
+  auth: "Athar's own keys guard every route (athar keys create), and your handlers would not run",
+  store: "items are kept, but with no semantic index or default time to live",
+  http: "only http.cors.allow_origins is read",
+};
+
+const nodeMajor = Number.parseInt(process.versions.node, 10);
+
+const schema = z.strictObject({
+  $schema: z.string().optional(),
+  graphs: z.record(
+    z.string(),
+    z.union([z.string(), z.strictObject({ path: z.string(), description: z.string().optional() })], {
+      error: 'expected "./file.ts:export"',
+    }),
+  ),
+  env: z.union([z.string(), z.record(z.string(), z.string()), z.array(z.string())]).default({}),
+  node_version: z.coerce
+    .number()
+    .max(nodeMajor, `this is Node ${nodeMajor}, which is older. Run Athar on that version`)
+    .optional(),
+  dependencies: z
+    .array(z.string().startsWith(".", "Athar installs nothing. List only local folders"))
+    .optional(),
+  http: z
+    .strictObject({
+      cors: z.strictObject({
+        allow_origins: z.array(
+          z.url({ protocol: /^https?$/, error: "expected one site, such as https://example.com" }),
+        ),
+      }),
+    })
+    .optional(),
+});
+
+function describe(issue: z.core.$ZodIssue): string[] {
+  if (issue.code !== "unrecognized_keys") return [`${issue.path.join(".")}: ${issue.message}.`];
+  return issue.keys.map((key) => {
+    const path = [...issue.path, key].map(String);
+    const instead = INSTEAD[String(path[0])];
+    return `Athar does not honour "${path.join(".")}"${instead ? `: ${instead}` : ""}. Remove it, or serve a copy of the file without it.`;
+  });
+}
+
+function parse(file: string): z.output<typeof schema> {
+  const text = readTextIfPresent(file);
+  if (text === undefined) throw new UsageError(`There is no file ${file}.`);
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`${file} is not valid JSON: ${messageOf(error)}`);
+  }
+  const { data, error } = schema.safeParse(json);
+  if (data) return data;
+  throw new UsageError(
+    error.issues.flatMap((issue) => describe(issue).map((line) => `${file}: ${line}`)).join("\n"),
+  );
+}
+
+function graphEntry(folder: string, name: string, path: string): GraphEntry {
+  const [, relative = path, exported = "default"] = /^(.+):([\w$]+)$/.exec(path) ?? [];
+  const file = resolve(folder, relative.replaceAll("\\", "/"));
+  if (!/\.[cm]?[jt]sx?$/.test(file)) {
+    throw new UsageError(
+      `The graph "${name}" is in ${relative}, but Athar hosts only JavaScript and TypeScript.`,
+    );
+  }
+  if (!existsSync(file))
+    throw new UsageError(`The graph "${name}" should be in ${file}, which does not exist.`);
+  return { name, file, exported };
+}
+
+function readEnv(folder: string, env: z.output<typeof schema>["env"]): Record<string, string> {
+  // A list names variables to pass on, and graphs see the whole environment anyway.
+  if (Array.isArray(env)) return {};
+  if (typeof env !== "string") return env;
+  const file = resolve(folder, env);
+  const text = readTextIfPresent(file);
+  if (text === undefined)
+    throw new UsageError(`"env" names ${file}, which does not exist. Create it, or remove "env".`);
+  return parseEnv(text) as Record<string, string>;
+}
+
+/** Takes the file or its folder. A key that Athar would not act on is an error, never ignored. */
+export function readProjectFile(path: string): ProjectFile {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const file = resolve(path, isFolder ? "langgraph.json" : "");
+  const folder = dirname(file);
+  const { graphs, env, http } = parse(file);
+  return {
+    folder,
+    graphs: Object.entries(graphs).map(([name, entry]) =>
+      typeof entry === "string"
+        ? graphEntry(folder, name, entry)
+        : { ...graphEntry(folder, name, entry.path), description: entry.description },
+    ),
+    env: readEnv(folder, env),
+    origins: http?.cors.allow_origins.map((url) => new URL(url).origin) ?? [],
+  };
+}
