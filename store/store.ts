@@ -2,6 +2,8 @@ import type { Kysely } from "kysely";
 import { Alerts } from "./alerts.ts";
 import { Assistants } from "./assistants.ts";
 import { ToolCalls } from "./calls.ts";
+import { Cards } from "./cards.ts";
+import { ChannelStates } from "./channels.ts";
 import { Crons } from "./crons.ts";
 import type { Database } from "./database.ts";
 import { Duties } from "./duties.ts";
@@ -15,6 +17,7 @@ import { Keys } from "./keys.ts";
 import { Messages } from "./messages.ts";
 import { Metrics } from "./metrics.ts";
 import { Outbox } from "./outbox.ts";
+import { Replies } from "./replies.ts";
 import { Runs } from "./runs.ts";
 import type { Scope } from "./scoped.ts";
 import { Sessions } from "./sessions.ts";
@@ -143,5 +146,17 @@ export class Store implements Scope {
 
   get outbox(): Outbox {
     return new Outbox(this);
+  }
+
+  get replies(): Replies {
+    return new Replies(this);
+  }
+
+  get cards(): Cards {
+    return new Cards(this);
+  }
+
+  get channels(): ChannelStates {
+    return new ChannelStates(this);
   }
 }

@@ -1,0 +1,75 @@
+import type { Message, Update, User } from "grammy/types";
+import type { Incoming, IncomingFile } from "../transport.ts";
+
+const NOT_DOCUMENTS = [
+  "photo",
+  "voice",
+  "audio",
+  "video",
+  "video_note",
+  "animation",
+  "sticker",
+  "location",
+  "contact",
+  "poll",
+] as const;
+
+/** The update as the relay sees it, or nothing if it is not meant for the bot. */
+export function readUpdate(update: Update, me: User): Incoming[] {
+  const press = update.callback_query;
+  if (press?.message && press.data) {
+    return [{ id: `press:${press.id}`, ...origin(press.message, press.from), text: "", pressed: press.data }];
+  }
+
+  const { message } = update;
+  if (!message?.from || message.from.is_bot) return [];
+  const written = message.text ?? message.caption ?? "";
+  const files = filesOf(message);
+  if (!written && files.length === 0) return [];
+
+  // In a forum, every message of a topic is a reply to the one that opened it.
+  const repliedTo = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
+  const repliesToMe = repliedTo?.from?.id === me.id;
+  const mention = new RegExp(`(?<=^|\\s|^/\\w{1,32})@${me.username}\\b`, "gi");
+  const text = written.replace(mention, "");
+  const from = origin(message, message.from);
+  const forwarded = message.forward_origin !== undefined;
+  if (from.group && (forwarded || (text === written && !repliesToMe))) return [];
+
+  return [
+    {
+      id: `${me.id}:${message.chat.id}:${message.message_id}`,
+      ...from,
+      text: forwarded ? "" : text.trim().replace(/^\/start$/, "/help"),
+      quoted: forwarded ? written : repliesToMe ? undefined : (repliedTo?.text ?? repliedTo?.caption),
+      files,
+      anchor: String(message.message_id),
+    },
+  ];
+}
+
+function origin(
+  {
+    chat,
+    is_topic_message,
+    message_thread_id,
+  }: Pick<Message, "chat" | "is_topic_message" | "message_thread_id">,
+  user: User,
+): Pick<Incoming, "sender" | "senderName" | "chat" | "group"> {
+  const group = chat.type !== "private";
+  return {
+    sender: String(user.id),
+    senderName: user.username ?? user.first_name,
+    chat: is_topic_message ? `${chat.id}/${message_thread_id}` : group ? String(chat.id) : undefined,
+    group,
+  };
+}
+
+function filesOf(message: Message): IncomingFile[] {
+  const other = NOT_DOCUMENTS.find((kind) => message[kind]);
+  if (other) return [{ name: `the ${other.replace("_", " ")}` }];
+  const { document } = message;
+  return document
+    ? [{ name: document.file_name ?? "document", bytes: document.file_size, ref: document.file_id }]
+    : [];
+}

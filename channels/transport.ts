@@ -1,0 +1,114 @@
+import { AtharError, UsageError } from "../store/errors.ts";
+import type { Profile } from "../store/profile.ts";
+import type { Markup } from "./format/markup.ts";
+
+/** One sender in one chat. */
+export interface Address {
+  sender: string;
+  /** A group, topic or mail thread. Absent for the direct chat with the sender. */
+  chat?: string | undefined;
+}
+
+/** An address, with the `anchor` of the sender's latest message there, if they ever wrote. */
+export interface Destination extends Address {
+  anchor?: string | undefined;
+}
+
+export interface IncomingFile {
+  name: string;
+  bytes?: number | undefined;
+  /** What `download` needs. Absent for what is no document, such as a photo or a voice note. */
+  ref?: string | undefined;
+}
+
+/** A message or a button press, meant for the agent. It is stored as JSON. */
+export interface Incoming extends Address {
+  /** The same whenever the platform delivers it again. */
+  id: string;
+  senderName?: string | undefined;
+  /** Whether others read the answer. */
+  group: boolean;
+  /** Only what the sender typed. */
+  text: string;
+  /** Other people's words: a forwarded or quoted message. */
+  quoted?: string | undefined;
+  files?: IncomingFile[];
+  /** The `data` of the button that was pressed. */
+  pressed?: string | undefined;
+  /** What the transport needs to send a reply to this message. */
+  anchor?: string | undefined;
+}
+
+export interface Button {
+  /** At most 20 characters. */
+  label: string;
+  /** At most 64 bytes. */
+  data: string;
+}
+
+export interface Outgoing {
+  /** The same on every attempt, for platforms that can drop a repeat. At most 25 characters. */
+  id: string;
+  /** Already in the transport's markup, and within its limit. */
+  text: string;
+  buttons?: Button[] | undefined;
+}
+
+/** The relay, as a listening transport sees it. */
+export interface Receiver {
+  allows(sender: string): boolean;
+  /** Resolves once the messages are durable. Only then may the platform be told that they arrived. */
+  receive(messages: Incoming[]): Promise<void>;
+  /** Records an ignored sender for `gateway status`. The usual reason is that they are not allowed. */
+  refuse(sender: string, reason?: string): Promise<void>;
+  /** Where reading stopped, across restarts. */
+  loadCursor(): Promise<string | undefined>;
+  saveCursor(cursor: string): Promise<void>;
+  connected(account: string): Promise<void>;
+}
+
+/** Translates between one platform and the relay. It holds no rule about senders, sessions or approvals. */
+export interface Transport {
+  markup: Markup;
+  /** The longest text, in UTF-16 units of markup: alone, and under buttons. With no `card`, there are no buttons. */
+  limits: { text: number; card?: number };
+  /** Checks the credentials, and returns the account's name. */
+  identify(): Promise<string>;
+  /** Receives until `signal` aborts. If it throws, the relay calls it again after a pause. */
+  listen(receiver: Receiver, signal: AbortSignal): Promise<void>;
+  /** Returns the platform's id for the message. Any error but `Undeliverable` leads to another attempt. */
+  send(to: Destination, message: Outgoing): Promise<string>;
+  /** Replaces a message's text and removes its buttons. */
+  edit?(to: Destination, messageId: string, text: string): Promise<void>;
+  /** The pause to leave between two messages to one chat. */
+  pauseMs?(to: Address): number;
+  typing?: { lastsMs: number; show(to: Destination): Promise<void> };
+  download(ref: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array> | Iterable<Uint8Array>>;
+}
+
+/** The platform will never accept this message. */
+export class Undeliverable extends AtharError {}
+
+/** The platform will accept this message later. */
+export class SendLater extends AtharError {
+  constructor(
+    message: string,
+    readonly afterMs: number,
+  ) {
+    super(message);
+  }
+}
+
+export function requireSecret(profile: Profile, variable: string): string {
+  const value = profile.secret(variable)?.trim();
+  if (!value)
+    throw new UsageError(`${variable} is not set. Add it to ${profile.folder}/.env, or run: athar setup`);
+  return value;
+}
+
+export async function fetchFile(url: string, init: RequestInit): Promise<AsyncIterable<Uint8Array>> {
+  const response = await fetch(url, init);
+  if (!response.ok || !response.body)
+    throw new AtharError(`the download failed with HTTP ${response.status}`);
+  return response.body;
+}
