@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import type { Saver } from "./checkpoints/saver.ts";
 import type { Signals } from "./signals.ts";
 
 export type Dialect = "sqlite" | "postgres";
@@ -12,5 +13,7 @@ export interface Database {
   /** A write resolves once it is durable. */
   readonly sql: Kysely<unknown>;
   readonly signals: Signals;
+  /** LangGraph's official saver, working inside `transaction`. Only this loads LangGraph. */
+  saver(transaction: Kysely<unknown>): Promise<Saver>;
   close(): Promise<void>;
 }

@@ -1,12 +1,13 @@
 import type Sqlite from "better-sqlite3";
-import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from "kysely";
+import type { CompiledQuery, DatabaseConnection, Driver, QueryResult, TransactionSettings } from "kysely";
 import { LRUCache } from "lru-cache";
 import { explainFailure, whenNotBusy } from "./failures.ts";
 import { GroupCommit } from "./group-commit.ts";
 
 interface Transaction {
   unlock(): void;
-  durable: Promise<void>;
+  /** Absent when it only reads. */
+  durable?: Promise<void>;
 }
 
 interface Connection extends DatabaseConnection {
@@ -29,7 +30,7 @@ export class GroupCommitDriver implements Driver {
     const connection: Connection = {
       executeQuery: <Row>(query: CompiledQuery) =>
         this.explained(async () =>
-          connection.transaction ? this.run<Row>(query) : this.runAlone<Row>(query),
+          connection.transaction ? whenNotBusy(() => this.run<Row>(query)) : this.runAlone<Row>(query),
         ),
       streamQuery: () => {
         throw new Error("Page through rows instead of streaming them: the connection is shared.");
@@ -38,12 +39,12 @@ export class GroupCommitDriver implements Driver {
     return connection;
   }
 
-  async beginTransaction(connection: Connection): Promise<void> {
+  async beginTransaction(connection: Connection, { accessMode }: TransactionSettings): Promise<void> {
     const unlock = await this.commits.lock();
     try {
-      const { durable } = await this.commits.join();
+      const batch = accessMode === "read only" ? undefined : await this.commits.join();
       this.statements.memo("SAVEPOINT work").run();
-      connection.transaction = { unlock, durable };
+      connection.transaction = { unlock, durable: batch?.durable };
     } catch (error) {
       unlock();
       throw explainFailure(error, this.db.name);

@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
+import type { Saver } from "../checkpoints/saver.ts";
 import type { Database } from "../database.ts";
 import { migrate } from "../migrate.ts";
 import { GroupCommitDriver } from "./driver.ts";
@@ -22,10 +23,13 @@ export async function openSqlite(file: string): Promise<Database> {
       createQueryCompiler: () => new SqliteQueryCompiler(),
     },
   });
+  let saver: Promise<Saver> | undefined;
   const database: Database = {
     dialect: "sqlite",
     sql,
     signals,
+    // There is one connection, and the caller's transaction holds it.
+    saver: () => (saver ??= import("./saver.ts").then(({ SharedSqliteSaver }) => new SharedSqliteSaver(db))),
     async close() {
       signals.close();
       await sql.destroy();

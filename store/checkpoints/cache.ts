@@ -1,0 +1,48 @@
+import { LRUCache } from "lru-cache";
+import type { Database } from "../database.ts";
+import type { Range } from "./ranges.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const MAX_CACHED_BYTES = 64 * 1024 * 1024;
+const BYTES_BESIDE_BODY = 500;
+
+/** Tells one stored version from another that took its number after a rollback. */
+export interface Mark {
+  version: number;
+  stamp: number;
+}
+
+export const NO_VERSION: Mark = { version: 0, stamp: 0 };
+
+/** The decoded versions of one history. Rows are only appended, so all of it is true while `newest` is stored. */
+export class HistoryCache {
+  newest = NO_VERSION;
+  bytes = BYTES_BESIDE_BODY;
+  /** The transcript's messages in the checkpoint saved last, which is nearly always the next one's parent. */
+  lastSaved?: { checkpointId: string; messages: Snapshot[] };
+  readonly byVersion = new Map<number, Snapshot | Range[]>();
+  readonly byId = new Map<unknown, Snapshot>();
+  /** A message is found by its snapshot, and a piece of a list by its text. */
+  readonly versions = new Map<Snapshot | string, number>();
+
+  constructor(readonly key: string) {}
+
+  add(version: number, content: Snapshot | Range[], body: string): void {
+    this.byVersion.set(version, content);
+    this.versions.set(Array.isArray(content) ? body : content, version);
+    if (!Array.isArray(content) && content.fields.id) this.byId.set(content.fields.id, content);
+    this.bytes += body.length + BYTES_BESIDE_BODY;
+  }
+}
+
+const caches = new WeakMap<Database, LRUCache<string, HistoryCache>>();
+
+/** The histories that were used last, by `profile/session`. */
+export function cachesOf(database: Database): LRUCache<string, HistoryCache> {
+  let recent = caches.get(database);
+  if (!recent) {
+    recent = new LRUCache({ maxSize: MAX_CACHED_BYTES, sizeCalculation: (cache) => cache.bytes });
+    caches.set(database, recent);
+  }
+  return recent;
+}

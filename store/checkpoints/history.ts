@@ -1,0 +1,148 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { sql } from "kysely";
+import { NotFoundError } from "../errors.ts";
+import type { Scope } from "../scoped.ts";
+import { HistoryCache, type Mark, NO_VERSION } from "./cache.ts";
+import { fold, fromRanges, type Range, toRanges } from "./ranges.ts";
+import type { Saver } from "./saver.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+const ROWS_PER_INSERT = 500;
+/** Reading this many rows that nobody asked for costs about as much as another query. */
+const GAP_WORTH_READING = 16;
+
+type Head = { key: string } & (Mark | { version: null; stamp: null });
+
+async function findHead({ sql: db, profile }: Scope, sessionId: string): Promise<Head | undefined> {
+  const { rows } = await sql<Head>`
+    select key, version, stamp from histories left join message_versions
+      on history = key and version = (select max(version) from message_versions where history = key)
+    where profile = ${profile} and session_id = ${sessionId}`.execute(db);
+  return rows[0];
+}
+
+async function stillStored(scope: Scope, head: Head, { key, newest }: HistoryCache): Promise<boolean> {
+  if (key !== head.key) return false;
+  if (newest === NO_VERSION) return true;
+  if (newest.version === head.version) return newest.stamp === head.stamp;
+  const { rows } = await sql`
+    select 1 from message_versions
+    where history = ${key} and version = ${newest.version} and stamp = ${newest.stamp}`.execute(scope.sql);
+  return rows.length > 0;
+}
+
+/** One session's checkpoints and message versions, for the length of one transaction. */
+export class History {
+  private unsaved: (Mark & { body: string })[] = [];
+
+  private constructor(
+    readonly scope: Scope,
+    readonly sessionId: string,
+    readonly cache: HistoryCache,
+    readonly saver: Saver,
+  ) {}
+
+  /** Keeps the `known` cache only if the database bears it out. */
+  static async find(scope: Scope, sessionId: string, known?: HistoryCache): Promise<History | undefined> {
+    const head = await findHead(scope, sessionId);
+    if (!head) return undefined;
+    const cache = known && (await stillStored(scope, head, known)) ? known : new HistoryCache(head.key);
+    cache.newest = head.version === null ? NO_VERSION : head;
+    return new History(scope, sessionId, cache, await scope.database.saver(scope.sql));
+  }
+
+  /** Like `find`, but it starts the history if there is none, and holds off its other writers. */
+  static async forWriting(scope: Scope, sessionId: string, known?: HistoryCache): Promise<History> {
+    const session = (): unknown => sql`from sessions where profile = ${scope.profile} and id = ${sessionId}`;
+    if (scope.database.dialect === "postgres")
+      await sql`select 1 ${session()} for no key update`.execute(scope.sql);
+    const found = await History.find(scope, sessionId, known);
+    if (found) return found;
+    const key = randomBytes(9).toString("base64url");
+    await sql`insert into histories (key, profile, session_id) select ${key}, profile, id ${session()}`.execute(
+      scope.sql,
+    );
+    const started = await History.find(scope, sessionId);
+    if (!started) throw new NotFoundError("session");
+    return started;
+  }
+
+  get key(): string {
+    return this.cache.key;
+  }
+
+  /** Takes note of versions that were inserted by other means. */
+  async refresh(): Promise<void> {
+    await History.find(this.scope, this.sessionId, this.cache);
+  }
+
+  /** Gives a version to each message that has none. `save` must follow. */
+  refer(messages: Snapshot[]): Range[] {
+    const { versions } = this.cache;
+    const ranges = toRanges(messages.map((message) => this.versionOf(message)));
+    return fold(ranges, (piece) => versions.get(JSON.stringify(piece)) ?? this.append(piece));
+  }
+
+  versionOf(message: Snapshot): number {
+    return this.cache.versions.get(message) ?? this.append(message);
+  }
+
+  async save(): Promise<void> {
+    while (this.unsaved.length > 0) {
+      const rows = this.unsaved
+        .splice(0, ROWS_PER_INSERT)
+        .map(({ version, stamp, body }) => sql`(${this.key}, ${version}, ${stamp}, ${body})`);
+      await sql`insert into message_versions (history, version, stamp, body) values ${sql.join(rows)}`.execute(
+        this.scope.sql,
+      );
+    }
+  }
+
+  /** The reverse of `refer`. */
+  async messagesAt(ranges: Range[]): Promise<Snapshot[]> {
+    for (;;) {
+      const messages: Snapshot[] = [];
+      const missing: number[] = [];
+      this.collect(ranges, messages, missing);
+      if (missing.length === 0) return messages;
+      await this.load(missing);
+    }
+  }
+
+  private collect(ranges: Range[], messages: Snapshot[], missing: number[]): void {
+    for (const version of fromRanges(ranges)) {
+      const content = this.cache.byVersion.get(version);
+      if (!content) missing.push(version);
+      else if (Array.isArray(content)) this.collect(content, messages, missing);
+      else messages.push(content);
+    }
+  }
+
+  private async load(versions: number[]): Promise<void> {
+    const { byVersion } = this.cache;
+    const ranges = toRanges(
+      versions.sort((a, b) => a - b),
+      GAP_WORTH_READING,
+    );
+    for (const [first, last] of ranges) {
+      const { rows } = await sql<{ version: number; body: string }>`
+        select version, body from message_versions
+        where history = ${this.key} and version between ${first} and ${last} order by version`.execute(
+        this.scope.sql,
+      );
+      for (const { version, body } of rows) {
+        if (!byVersion.has(version)) this.cache.add(version, JSON.parse(body), body);
+      }
+    }
+    if (!versions.every((version) => byVersion.has(version))) throw new NotFoundError("message");
+  }
+
+  private append(content: Snapshot | Range[]): number {
+    const mark = { version: this.cache.newest.version + 1, stamp: randomInt(1, 2 ** 31) };
+    const body = JSON.stringify(content);
+    this.cache.newest = mark;
+    this.cache.add(mark.version, content, body);
+    this.unsaved.push({ ...mark, body });
+    return mark.version;
+  }
+}

@@ -1,0 +1,59 @@
+import type { RunnableConfig } from "@langchain/core/runnables";
+import {
+  type CheckpointPendingWrite,
+  type CheckpointTuple,
+  compareWritesSortKeys,
+  type PendingWrite,
+  TASKS,
+  writesSortKey,
+} from "@langchain/langgraph-checkpoint";
+import type { History } from "./history.ts";
+import { type Packer, unpackTree } from "./packing.ts";
+import type { Tree } from "./tree.ts";
+
+/** SqliteSaver drops a task's path, which orders parallel writers. So the task's first write carries it. */
+type StoredWrite = [value: Tree, taskPath?: string];
+
+/** The same place in another thread: how a session's id becomes its history's key, and back. */
+export function inThread(threadId: string, { configurable }: RunnableConfig = {}): RunnableConfig {
+  const { checkpoint_ns = "", checkpoint_id } = configurable ?? {};
+  return { configurable: { thread_id: threadId, checkpoint_ns, checkpoint_id } };
+}
+
+export function packWrites(packer: Packer, writes: PendingWrite[], taskPath?: string): PendingWrite[] {
+  return writes.map(([channel, value], index): PendingWrite<string> => {
+    const stored: StoredWrite =
+      index === 0 && taskPath ? [packer.encode(value), taskPath] : [packer.encode(value)];
+    return [channel, stored];
+  });
+}
+
+/** The writes of a stored tuple, still as trees, in the order in which a live run applies them. */
+export function orderedWrites({ pendingWrites = [] }: CheckpointTuple): CheckpointPendingWrite[] {
+  const writes = pendingWrites as [string, string, StoredWrite][];
+  const paths = new Map<string, string>();
+  for (const [taskId, , [, path]] of writes) if (path) paths.set(taskId, path);
+  return writes
+    .map(([taskId, channel, [value]]): CheckpointPendingWrite => [taskId, channel, value])
+    .sort(([a], [b]) =>
+      compareWritesSortKeys(writesSortKey(paths.get(a) ?? "", a), writesSortKey(paths.get(b) ?? "", b)),
+    );
+}
+
+export async function unpackTuple(stored: CheckpointTuple, history: History): Promise<CheckpointTuple> {
+  const { checkpoint, parentConfig } = stored;
+  const values = checkpoint.channel_values;
+  // Before format 4, the saver fills this channel from the parent's writes.
+  if (checkpoint.v < 4 && parentConfig)
+    values[TASKS] = (values[TASKS] as StoredWrite[]).map(([value]) => value);
+  const [channel_values, metadata, pendingWrites] = await unpackTree<
+    [typeof values, CheckpointTuple["metadata"], CheckpointPendingWrite[]]
+  >([values, stored.metadata, orderedWrites(stored)], history);
+  return {
+    config: inThread(history.sessionId, stored.config),
+    checkpoint: { ...checkpoint, channel_values },
+    metadata,
+    parentConfig: parentConfig && inThread(history.sessionId, parentConfig),
+    pendingWrites,
+  };
+}

@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import { sql } from "kysely";
+import { Scoped } from "./scoped.ts";
+
+/** Messages that hold every term of `all`, some term of each list in `some`, and not `none`. */
+export interface Match {
+  all: string[];
+  some: string[][];
+  none?: string;
+}
+
+/** Terms are letters and digits only, so quoting is all that they need. */
+function expression({ all, some, none }: Match): string {
+  const quoted = (term: string): string => `"${term}"`;
+  const required = [...all.map(quoted), ...some.map((terms) => `(${terms.map(quoted).join(" OR ")})`)];
+  return `(${required.join(" AND ")})${none ? ` NOT ${quoted(none)}` : ""}`;
+}
+
+/**
+ * The full-text index of the transcript, and all of recall that differs between databases. A message's profile,
+ * workspace and session are indexed as terms too, so that a filter narrows the search instead of sifting its results.
+ */
+export class MessageIndex extends Scoped<unknown> {
+  label(kind: "profile" | "workspace" | "session", name = ""): string {
+    return `§${createHash("sha256").update(`${kind}/${this.profile}/${name}`).digest("hex").slice(0, 16)}`;
+  }
+
+  /** Undefined for a session that recall does not search. */
+  async labelsOf(sessionId: string): Promise<string[] | undefined> {
+    const { rows } = await sql<{ workspace: string | null }>`
+      select workspace from sessions where profile = ${this.profile} and id = ${sessionId} and kind = 'chat'`.execute(
+      this.sql,
+    );
+    if (!rows[0]) return undefined;
+    return [
+      this.label("profile"),
+      this.label("workspace", rows[0].workspace ?? ""),
+      this.label("session", sessionId),
+    ];
+  }
+
+  async put(number: number, labels: string[], terms: string[]): Promise<void> {
+    const all = terms.length > 0 ? [...labels, ...new Set(terms)] : [];
+    const statement =
+      this.scope.database.dialect === "sqlite"
+        ? sql`insert or replace into message_index (rowid, terms) values (${BigInt(number)}, ${all.join(" ")})`
+        : sql`insert into message_index values (${number}, ${all}) on conflict (number) do update set terms = excluded.terms`;
+    await statement.execute(this.sql);
+  }
+
+  /** The numbers of the matching messages, newest first. */
+  async newest(match: Match, limit: number): Promise<number[]> {
+    const matching =
+      this.scope.database.dialect === "sqlite"
+        ? sql`select rowid as number from message_index where message_index match ${expression(match)}`
+        : sql`select number from message_index where ${sql.join(
+            [
+              sql`terms @> ${match.all}::text[]`,
+              ...match.some.map((terms) => sql`terms && ${terms}::text[]`),
+              sql`${match.none ?? ""} <> all (terms)`,
+            ],
+            sql` and `,
+          )}`;
+    const { rows } = await sql<{ number: number }>`${matching} order by number desc limit ${limit}`.execute(
+      this.sql,
+    );
+    return rows.map((row) => row.number);
+  }
+}

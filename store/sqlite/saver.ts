@@ -1,0 +1,53 @@
+import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
+import type Sqlite from "better-sqlite3";
+import { LRUCache } from "lru-cache";
+import { plainJson, type Saver } from "../checkpoints/saver.ts";
+
+const AMONG_IDS = "checkpoint_id in (select value from json_each(:ids))";
+
+/** The connection as SqliteSaver needs it here: already set up, always in a transaction, preparing once. */
+function lend(db: Sqlite.Database): Sqlite.Database {
+  const statements = new LRUCache<string, Sqlite.Statement>({
+    max: 50,
+    memoMethod: (text) => db.prepare(text),
+  });
+  return {
+    prepare: (text: string) => statements.memo(text),
+    transaction: <Work>(work: Work) => work,
+    pragma: () => {},
+    exec: () => {},
+  } as unknown as Sqlite.Database;
+}
+
+export class SharedSqliteSaver extends SqliteSaver implements Saver {
+  constructor(db: Sqlite.Database) {
+    super(lend(db), plainJson);
+  }
+
+  async copy(from: string, to: string, checkpointIds?: string[]): Promise<void> {
+    const chosen = `where thread_id = :from ${checkpointIds ? `and ${AMONG_IDS}` : ""}`;
+    for (const statement of [
+      `insert into checkpoints select :to, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata
+       from checkpoints ${chosen}`,
+      `insert into writes select :to, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, value
+       from writes ${chosen}`,
+    ]) {
+      this.db.prepare(statement).run({ from, to, ids: JSON.stringify(checkpointIds) });
+    }
+  }
+
+  async remove(thread: string, checkpointIds: string[]): Promise<void> {
+    this.deleteFrom("checkpoints", thread, checkpointIds);
+    this.deleteFrom("writes", thread, checkpointIds);
+  }
+
+  async removeWrites(thread: string, checkpointIds: string[]): Promise<void> {
+    this.deleteFrom("writes", thread, checkpointIds);
+  }
+
+  private deleteFrom(table: "checkpoints" | "writes", thread: string, checkpointIds: string[]): void {
+    this.db
+      .prepare(`delete from ${table} where thread_id = :thread and ${AMONG_IDS}`)
+      .run({ thread, ids: JSON.stringify(checkpointIds) });
+  }
+}
