@@ -11,6 +11,8 @@ export type PromptMessage =
   | { role: "assistant"; text: string; toolCalls: ToolCall[]; echo?: Echo }
   | { role: "tool"; callId: string; name: string; text: string; isError: boolean };
 
+export type AssistantMessage = Extract<PromptMessage, { role: "assistant" }>;
+
 export interface ToolSpec {
   name: string;
   description: string;
@@ -30,7 +32,9 @@ export interface ToolCall {
 /** What a provider wants sent back with its own message, such as signed reasoning. Plain JSON. */
 export interface Echo {
   route: string;
-  data: unknown;
+  data?: unknown;
+  /** The provider's count for the prompt that this message answered, and that prompt's digest. */
+  counted?: { tokens: number; digest: string };
 }
 
 export interface Usage {

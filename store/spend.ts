@@ -123,9 +123,10 @@ export class Spend extends Costs {
       column,
       sql.raw(`spend_totals.${column} + excluded.${column}`),
     ]);
+    const key = `${account.day} ${account.delegated ? "delegated" : account.role} ${account.route}`;
     await this.sql
       .insertInto("spend_totals")
-      .values(periodsOf(account).map((period) => ({ profile, ...period, ...amounts })))
+      .values([...periodsOf(account), { period: "use" as const, key }].map((period) => ({ profile, ...period, ...amounts })))
       .onConflict((conflict) =>
         conflict.columns(["profile", "period", "key"]).doUpdateSet(Object.fromEntries(sums)),
       )

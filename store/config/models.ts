@@ -5,7 +5,7 @@ const dollars = z.number().nonnegative();
 const fields = z.record(z.string(), z.unknown());
 
 const provider = z.strictObject({
-  api: z.enum(["openai", "anthropic", "google"]).optional().describe("The wire format. Default: openai."),
+  api: z.enum(["openai", "anthropic", "google", "ollama"]).optional().describe("The wire format. Default: openai."),
   base_url: z
     .url({ protocol: /^https?$/, error: "expected an address, such as http://127.0.0.1:8080/v1" })
     .optional()

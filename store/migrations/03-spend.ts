@@ -27,6 +27,7 @@ export function up(db: Kysely<unknown>): Promise<void> {
     create table spend (
       ${ACCOUNT},
       ${TALLY},
+      input_nanos bigint not null,
       input_tokens bigint not null,
       cache_read_tokens bigint not null,
       cache_write_tokens bigint not null,

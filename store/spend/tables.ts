@@ -25,6 +25,8 @@ export interface Amounts extends Tally {
 
 /** What one request came to. */
 export interface Charge extends Amounts {
+  /** The part of `nanos` that paid for the prompt. */
+  input_nanos: number;
   input_tokens: number;
   cache_read_tokens: number;
   cache_write_tokens: number;
@@ -38,6 +40,7 @@ export const NO_CHARGE: Charge = {
   uncertain_nanos: 0,
   unpriced: 0,
   unmeasured: 0,
+  input_nanos: 0,
   input_tokens: 0,
   cache_read_tokens: 0,
   cache_write_tokens: 0,
@@ -55,8 +58,11 @@ export interface Hold extends Account {
 export interface SpendTables {
   /** Append-only: one row for each request sent. */
   spend: Account & Charge & { profile: string; created_at: number };
-  /** Running sums of `spend`, so that checking a limit reads three rows however long the ledger is. */
-  spend_totals: Amounts & { profile: string; period: Period; key: string };
+  /**
+   * Running sums of `spend`, so that checking a limit reads three rows however long the ledger is.
+   * Statistics read the `use` rows, whose key is "DAY ROLE ROUTE".
+   */
+  spend_totals: Amounts & { profile: string; period: Period | "use"; key: string };
   spend_holds: Hold & { profile: string };
 }
 

@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import type { Prompt, PromptMessage } from "./prompt.ts";
+import type { Route } from "./route.ts";
+
+const COMMON_ID = /^[\w-]{1,40}$/;
+const MISTRAL_ID = /^[a-zA-Z0-9]{9}$/;
+
+/** A model can invent any name, and one that a provider refuses would fail every later request. */
+function safeName(name: string): string {
+  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+}
+
+/**
+ * A history that several models may have written, in the form that `route` accepts: without the others' echoes,
+ * empty replies, or call ids that repeat or are of a foreign shape. What a message becomes depends only on
+ * those before it, so a growing prompt keeps its beginning and its cache.
+ */
+export function historyFor(route: Route, prompt: Prompt): Prompt {
+  const shape = /mistral|[sx]tral\b/i.test(route.name) ? MISTRAL_ID : COMMON_ID;
+  const used = new Set<string>();
+  const renamed = new Map<string, string>();
+
+  const messages = prompt.messages.flatMap((message, position): PromptMessage | [] => {
+    if (message.role === "user") return message;
+    if (message.role === "tool") {
+      const callId = renamed.get(message.callId) ?? message.callId;
+      return { ...message, callId, name: safeName(message.name), text: message.text || "(no output)" };
+    }
+    if (!message.text.trim() && message.toolCalls.length === 0) return [];
+    const echo = message.echo?.route === route.name ? message.echo : undefined;
+    const toolCalls = message.toolCalls.map((call) => {
+      const fits = !used.has(call.id) && (shape.test(call.id) || (echo && shape === COMMON_ID));
+      const id = fits ? call.id : createHash("sha256").update(`${position} ${call.id}`).digest("hex").slice(0, 9);
+      used.add(id);
+      renamed.set(call.id, id);
+      return { ...call, id, name: safeName(call.name) };
+    });
+    return { ...message, toolCalls, echo };
+  });
+  return { ...prompt, messages };
+}

@@ -1,0 +1,114 @@
+import type { IncomingMessage } from "node:http";
+import { createParser } from "eventsource-parser";
+import { Failure, providerFailure, statusFailure } from "./failure.ts";
+
+/** Far above the longest real reply. It stops a server that never ends. */
+const MAX_RESPONSE_CHARS = 128 * 2 ** 20;
+
+export interface Post {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  /** How long to wait for the response, and for each event after it. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/**
+ * Posts a request and hands over each JSON event of the response. It follows no redirect, which would take
+ * the key elsewhere. node:http is used because fetch adds some 90 ms of CPU to a process's first request.
+ * @throws Failure, also when `signal` aborts, since only here is it known whether the request went out.
+ */
+export async function postForEvents(post: Post, onEvent: (event: object) => void): Promise<void> {
+  const { url, headers, body, timeoutMs, signal } = post;
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const outgoing = request(url, { method: "POST", headers, signal });
+  let connected = false;
+  let timer: NodeJS.Timeout | undefined;
+
+  outgoing.on("socket", (socket) => {
+    connected = outgoing.reusedSocket;
+    if (connected) return;
+    socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => {
+      connected = true;
+    });
+  });
+  try {
+    await new Promise<void>((resolve, reject) => {
+      const lost = ({ code, message }: NodeJS.ErrnoException): void => {
+        const what = connected ? "lost the connection to" : "could not reach";
+        reject(new Failure(`${what} ${url.origin} (${code ?? message})`, { unbilled: !connected }));
+      };
+      timer = setTimeout(() => reject(new Failure(`silent for ${timeoutMs / 1000} s`, { unbilled: !connected })), timeoutMs);
+      outgoing.on("error", lost).on("response", (response) => {
+        const reader = readerFor(response, (data) => {
+          timer?.refresh();
+          if (data !== "[DONE]") return onEvent(parseEvent(data));
+          // What is left drains by itself, so that the connection can be used again.
+          response.socket?.unref();
+          resolve();
+        });
+        let length = 0;
+        const guarded = (work: () => void): void => {
+          try {
+            work();
+          } catch (error) {
+            reject(error);
+          }
+        };
+        response.setEncoding("utf8").on("error", lost);
+        response.on("data", (text: string) => {
+          length += text.length;
+          if (length > MAX_RESPONSE_CHARS) reject(new Failure("the response had no end", { lasting: true }));
+          else guarded(() => reader.feed(text));
+        });
+        response.on("end", () => guarded(() => resolve(reader.end())));
+      });
+      outgoing.end(body);
+    });
+  } catch (error) {
+    outgoing.destroy();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    timer = undefined;
+  }
+}
+
+function readerFor(response: IncomingMessage, onData: (data: string) => void): { feed(text: string): void; end(): void } {
+  const { statusCode = 0, headers } = response;
+  const type = headers["content-type"] ?? "";
+  if (statusCode < 300 && !/json|html/.test(type)) {
+    const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
+    return { feed: (text) => parser.feed(text), end: () => parser.feed("\n\n") };
+  }
+
+  // Otherwise it is a line for each event, or one body: an error, or the reply of a server that does not stream.
+  const byLine = statusCode < 300 && type.includes("ndjson");
+  let unread = "";
+  return {
+    feed(text): void {
+      unread += text;
+      if (!byLine || !text.includes("\n")) return;
+      const lines = unread.split("\n");
+      unread = lines.pop() ?? "";
+      for (const line of lines) if (line.trim()) onData(line);
+    },
+    end(): void {
+      if (statusCode >= 300) throw statusFailure(statusCode, headers, unread);
+      if (type.includes("html")) throw new Failure("a web page came back", { unbilled: true, lasting: true });
+      if (unread.trim()) onData(unread);
+    },
+  };
+}
+
+function parseEvent(data: string): object {
+  let event: { error?: unknown } | null;
+  try {
+    event = JSON.parse(data);
+  } catch {
+    throw new Failure("the stream held something that is not JSON");
+  }
+  if (event?.error) throw providerFailure(event.error);
+  return event ?? {};
+}

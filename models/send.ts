@@ -1,0 +1,80 @@
+import { Failure } from "./failure.ts";
+import { historyFor } from "./history.ts";
+import { postForEvents } from "./http.ts";
+import type { Reading } from "./price.ts";
+import type { Reply } from "./prompt.ts";
+import { callsWrittenAsText, toolCallsOf, VisibleText } from "./reply.ts";
+import type { Api } from "./route.ts";
+import { anthropic } from "./wires/anthropic.ts";
+import { google } from "./wires/google.ts";
+import { ollama } from "./wires/ollama.ts";
+import { openai } from "./wires/openai.ts";
+import type { Ask, Draft, Wire } from "./wires/wire.ts";
+
+const WIRES: Record<Api, Wire> = { openai, anthropic, google, ollama };
+
+export interface Listener {
+  signal?: AbortSignal;
+  onText?(delta: string): void;
+  /** The text given to `onText` so far is void. */
+  onRetry?(): void;
+}
+
+/** A failed request has a reading too: it may have been paid for. */
+export type Outcome = { reading: Reading } & ({ reply: Reply; failure?: undefined } | { failure: Failure });
+
+/** One request, with no retry and no accounting. */
+export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Promise<Outcome> {
+  const { route } = ask;
+  const wire = WIRES[route.api];
+  const { path, headers, body } = wire.request({ ...ask, prompt: historyFor(route, ask.prompt) });
+  const url = new URL(route.baseUrl.pathname.replace(/\/+$/, "") + path, route.baseUrl);
+  for (const [name, value] of route.baseUrl.searchParams) url.searchParams.set(name, value);
+  const post = {
+    url,
+    headers: Object.fromEntries(
+      Object.entries({ ...headers, "content-type": "application/json", "user-agent": "athar" }).filter(([, value]) => value),
+    ),
+    body: JSON.stringify(withOptions(body, route.settings.options), wellFormed),
+    timeoutMs: route.timeoutMs,
+    signal,
+  };
+
+  const visible = new VisibleText(onText);
+  const draft: Draft = { calls: [], addText: (delta) => visible.add(delta) };
+  let failure = new Failure("the reply broke off before its end");
+  try {
+    await postForEvents(post, wire.reader(draft, route) as (event: object) => void);
+  } catch (error) {
+    failure = error instanceof Failure ? error : new Failure(`the reply could not be read (${error})`);
+  }
+  if (!draft.finish) return { reading: draft, failure };
+
+  let text = visible.end();
+  if (draft.calls.length === 0) {
+    draft.calls = callsWrittenAsText(text, ask.prompt.tools);
+    if (draft.calls.length > 0) {
+      text = "";
+      onRetry?.();
+    }
+  }
+  const toolCalls = draft.finish === "refused" ? [] : toolCallsOf(draft);
+  if (!text && toolCalls.length === 0 && draft.finish === "stop") {
+    return { reading: draft, failure: new Failure("the reply was empty") };
+  }
+  const echo = { route: route.name, data: draft.echo };
+  return { reading: draft, reply: { text, toolCalls, finish: draft.finish, route: route.name, echo } };
+}
+
+/** The profile's extra fields add to ours and never replace one, since the reservation counts on them. */
+function withOptions(ours: unknown, options: unknown): unknown {
+  const isMap = (value: unknown): value is Record<string, unknown> => value?.constructor === Object;
+  if (!isMap(ours) || !isMap(options)) return ours ?? options;
+  const merged = Object.entries(ours).map(([field, value]) => [field, withOptions(value, options[field])]);
+  return { ...options, ...Object.fromEntries(merged) };
+}
+
+/** Text cut in the middle of an emoji makes a request invalid for as long as it stays in the history. */
+function wellFormed(_field: string, value: unknown): unknown {
+  return typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value;
+}
