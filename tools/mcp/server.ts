@@ -1,0 +1,94 @@
+import type { CallToolResult } from "@modelcontextprotocol/client";
+import { messageOf } from "../../store/errors.ts";
+import { ToolError } from "../tool.ts";
+import { reasonOf } from "../web/failure.ts";
+import type { Connection } from "./connect.ts";
+import type { Launch } from "./launch.ts";
+import { type ListedTool, readList, saveList } from "./saved-list.ts";
+
+const START_SECONDS = 20;
+const IDLE_MS = 30 * 60_000;
+/** A start that failed is not tried again for this many times as long as it took. */
+const REST_FACTOR = 30;
+
+/** One server: started by its first call, and stopped when it has been idle. */
+export class McpServer {
+  private connection?: Promise<Connection>;
+  private idleTimer?: NodeJS.Timeout;
+  private calls = 0;
+
+  constructor(readonly launch: Launch) {}
+
+  /** The saved list if there is one, so that a turn that calls none of them starts nothing. */
+  async tools(): Promise<ListedTool[]> {
+    const saved = await readList(this.launch);
+    if (saved && "tools" in saved) return saved.tools;
+    if (saved && Date.now() < saved.retryAt) throw new Error(saved.failure);
+    return (await this.connected()).tools;
+  }
+
+  async call(
+    name: string,
+    args: Record<string, unknown>,
+    options: { signal: AbortSignal; timeout: number },
+  ): Promise<CallToolResult> {
+    const server = `The MCP server "${this.launch.name}"`;
+    const { client } = await this.connected().catch((error: unknown) => {
+      throw new ToolError(`${server} is down, so the call was not made: ${messageOf(error)}`);
+    });
+    this.calls++;
+    try {
+      return await client.callTool({ name, arguments: args }, options);
+    } catch (error) {
+      options.signal.throwIfAborted();
+      const reason = this.launch.conceal(reasonOf(error));
+      // JSON-RPC errors have numbers, and mean that the server is there and said no.
+      if (error instanceof Error && "code" in error && typeof error.code === "number") {
+        throw new ToolError(`${server} refused the call: ${reason}`);
+      }
+      // It hangs, or has forgotten the session. The next call starts afresh; this one is never repeated.
+      if (this.calls === 1) await this.stop();
+      throw new ToolError(
+        `${server} gave no result (${reason}). The call may have taken effect: check first.`,
+      );
+    } finally {
+      this.calls--;
+      this.idleTimer?.refresh();
+    }
+  }
+
+  async stop(): Promise<void> {
+    const stopping = this.connection;
+    this.connection = undefined;
+    clearTimeout(this.idleTimer);
+    await stopping?.then(({ client }) => client.close()).catch(() => {});
+  }
+
+  private connected(): Promise<Connection> {
+    if (this.connection) return this.connection;
+    const connection = this.start();
+    const forget = (): void => {
+      if (this.connection === connection) this.connection = undefined;
+    };
+    connection.then(({ client }) => {
+      client.onclose = forget;
+    }, forget);
+    this.connection = connection;
+    return connection;
+  }
+
+  private async start(): Promise<Connection> {
+    const { connect } = await import("./connect.ts");
+    const began = Date.now();
+    const connection = await connect(this.launch, START_SECONDS).catch(async (error: unknown) => {
+      const failure = this.launch.conceal(messageOf(error)).slice(0, 500);
+      await saveList(this.launch, { failure, retryAt: Date.now() + (Date.now() - began) * REST_FACTOR });
+      throw new Error(failure);
+    });
+    // A list that cannot be saved costs the next turn a start, and must not strand this process.
+    await saveList(this.launch, { tools: connection.tools }).catch(() => {});
+    clearTimeout(this.idleTimer);
+    this.idleTimer = setTimeout(() => this.calls === 0 && this.stop(), IDLE_MS).unref();
+    return connection;
+  }
+}

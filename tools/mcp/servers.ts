@@ -1,0 +1,31 @@
+import { messageOf } from "../../store/errors.ts";
+import type { Profile } from "../../store/profile.ts";
+import type { Tool } from "../tool.ts";
+import { launchOf } from "./launch.ts";
+import { McpServer } from "./server.ts";
+import { toolOf } from "./tool.ts";
+
+/** The MCP servers of every profile in this process. None starts until it is needed. */
+export class McpServers {
+  private readonly servers = new Map<string, McpServer>();
+
+  /** In a fixed order, so that prompt caches hit. A server that is down gives a warning and no tools. */
+  async tools(profile: Profile, warn: (message: string) => void): Promise<Tool[]> {
+    const lists = Object.entries(profile.config.mcp).map(async ([name, settings]) => {
+      try {
+        const launch = launchOf(name, settings, profile);
+        const server = this.servers.get(launch.key) ?? new McpServer(launch);
+        this.servers.set(launch.key, server);
+        return (await server.tools()).map((listed) => toolOf(listed, server, settings));
+      } catch (error) {
+        warn(`The MCP server "${name}" is left out: ${messageOf(error)}`);
+        return [];
+      }
+    });
+    return (await Promise.all(lists)).flat().sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.servers.values()].map((server) => server.stop()));
+  }
+}
