@@ -45,8 +45,8 @@ function report({ name, text, isError }: ToolResult): string {
 }
 
 function quote(passage: string): string {
-  const [source, ...lines] = passage.split("\n");
-  return `${source}\n${fenced(lines.map((line) => line.replace(/^\d+\t/, "")).join("\n"))}`;
+  const [source = "", ...lines] = passage.split("\n");
+  return `\`${source.replaceAll("`", "")}\`\n${fenced(lines.map((line) => line.replace(/^\d+\t/, "")).join("\n"))}`;
 }
 
 /** A fence longer than any inside the text, so that what is quoted is never read as Markdown. */

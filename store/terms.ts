@@ -35,13 +35,14 @@ function fold(text: string): string {
     .normalize("NFC");
 }
 
-/** Inflections only, so that "cache", "caches", "cached" and "caching" meet. */
+/** Common endings only, so that "caches" meets "caching", and "redact" meets "redaction". */
 function englishStem(word: string): string {
   return word
     .replace(/(?<=..)ie[sd]$/, "y")
     .replace(/(?<=..[^su])s$/, "")
     .replace(/(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed)$/, "")
     .replace(/(?<=...)e$/, "")
+    .replace(/(?<=....)(?:at(?:ion|or)?|(?<=[st])ion|ment|ly)$/, "")
     .replace(/(?<=..)([bdglmnprt])\1$/, "$1");
 }
 

@@ -8,7 +8,7 @@ import {
   versionOf,
   writeNeeds,
 } from "./files/changes.ts";
-import { diskError, writeAtomically } from "./files/disk.ts";
+import { diskError, MAX_FILE_BYTES, writeAtomically } from "./files/disk.ts";
 import { diffPreview } from "./files/preview.ts";
 import { type Tool, ToolError } from "./tool.ts";
 
@@ -70,7 +70,8 @@ function applied(edit: Edit, target: Target): { text: string; line: number; coun
   if (text === undefined) throw diskError(target, { code: "ENOENT" });
   const [plain, old] = [text.replaceAll("\r\n", "\n"), edit.old.replaceAll("\r\n", "\n")];
   const first = plain.indexOf(old);
-  if (first < 0) {
+  // Half of a surrogate pair would match, and leave the other half behind.
+  if (first < 0 || /\p{Surrogate}/u.test(old)) {
     throw new ToolError(
       `\`old\` is not in ${relative}. Read the file and copy the text exactly, spaces too.`,
     );
@@ -90,6 +91,9 @@ function applied(edit: Edit, target: Target): { text: string; line: number; coun
     take(old.length);
     return original;
   });
+  if (kept.length * replacement.length > MAX_FILE_BYTES) {
+    throw new ToolError(`That would make ${relative} too large. Replace fewer places.`);
+  }
   const line = plain.slice(0, first).split("\n").length;
   return { text: kept.join(replacement), line, count: kept.length - 1 };
 }

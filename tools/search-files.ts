@@ -12,7 +12,7 @@ import { NO_APPROVAL, type Tool, type ToolContext, ToolError } from "./tool.ts";
 const PASSAGES = 6;
 const MAX_QUERY_LENGTH = 2000;
 /** Below this share of the query, a match is more likely chance than an answer. */
-const WEAK_COVERAGE = 0.5;
+const WEAK_COVERAGE = 0.4;
 /** A passage that scores under this share of the best is not worth the model's attention. */
 const RELATIVE_FLOOR = 0.25;
 
@@ -43,7 +43,7 @@ export const searchFiles: Tool<z.infer<typeof schema>> = {
 
     const [best] = hits;
     if (!best) {
-      const nothing = `No match in ${corpus.files.length} files. Try other words, or list_files.`;
+      const nothing = `No match in ${corpus.files.length} files. Try other words, or give the path of an ignored folder.`;
       return [nothing, ...gaps(corpus)].join("\n\n");
     }
     const blocks: string[] = [];

@@ -48,6 +48,6 @@ async function previewOf(target: Target, content: string): Promise<string> {
 
 /** read_file shows neither a byte-order mark nor "\r", so the model cannot be expected to keep them. */
 function inStyleOf(previous: string, content: string): string {
-  const text = lineEndOf(previous) === "\r\n" ? content.replace(/\r?\n/g, "\r\n") : content;
+  const text = previous.includes("\n") ? content.replace(/\r?\n/g, lineEndOf(previous)) : content;
   return previous.startsWith("\ufeff") ? text.replace(/^\ufeff?/, "\ufeff") : text;
 }

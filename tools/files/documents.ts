@@ -1,15 +1,23 @@
+import { createHash } from "node:crypto";
 import { extname } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../store/errors.ts";
 import { ToolError } from "../tool.ts";
+import { wordText } from "./word.ts";
 
 const MAX_PDF_PAGES = 2000;
-const MAX_WORD_XML_BYTES = 20_000_000;
 
 const READERS = new Map([
   [".pdf", pdfText],
   [".docx", wordText],
 ]);
+
+/** So that reading a long document page by page extracts it once. */
+const extracted = new LRUCache<string, string>({
+  maxSize: 8_000_000,
+  sizeCalculation: (text) => text.length + 1000,
+});
 
 /** Whether the file's text has to be extracted, so that its lines are not the bytes on disk. */
 export function isDocument(name: string): boolean {
@@ -18,12 +26,21 @@ export function isDocument(name: string): boolean {
 
 /** The text of a UTF-8, PDF or Word file, with "\n" between lines. Throws ToolError for anything else. */
 export async function documentText(name: string, bytes: Uint8Array): Promise<string> {
-  const read = READERS.get(extname(name).toLowerCase()) ?? plainText;
+  const extension = extname(name).toLowerCase();
+  const extract = READERS.get(extension);
   try {
-    return (await read(bytes)).replace(/\r\n?/g, "\n");
+    if (!extract) return withPlainLineEnds(plainText(bytes));
+    const key = createHash("sha256").update(bytes).update(extension).digest("base64");
+    const text = extracted.get(key) ?? withPlainLineEnds(await extract(bytes));
+    extracted.set(key, text);
+    return text;
   } catch (error) {
     throw new ToolError(`Cannot read ${name}: ${messageOf(error)}`);
   }
+}
+
+function withPlainLineEnds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
 }
 
 function plainText(bytes: Uint8Array): string {
@@ -53,25 +70,4 @@ async function pdfText(bytes: Uint8Array): Promise<string> {
   } finally {
     await pdf.loadingTask.destroy();
   }
-}
-
-async function wordText(bytes: Uint8Array): Promise<string> {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (unpackedXmlBytes(buffer) > MAX_WORD_XML_BYTES) throw new Error("it is too long. Split it first.");
-  const { default: mammoth } = await import("mammoth");
-  const { value } = await mammoth.extractRawText({ buffer }).catch(() => {
-    throw new Error("it is damaged, needs a password, or is not a Word (.docx) file.");
-  });
-  return value.trimEnd();
-}
-
-/** What the zip's directory says that its XML parts unpack to. A small file can unpack to gigabytes. */
-function unpackedXmlBytes(zip: Buffer): number {
-  const entry = "PK\x01\x02";
-  let total = 0;
-  for (let at = zip.indexOf(entry); at >= 0 && at + 46 <= zip.length; at = zip.indexOf(entry, at + 1)) {
-    const nameEnd = at + 46 + zip.readUInt16LE(at + 28);
-    if (zip.toString("latin1", nameEnd - 4, nameEnd) === ".xml") total += zip.readUInt32LE(at + 24);
-  }
-  return total;
 }

@@ -45,9 +45,7 @@ export class Walker {
     const names = relative === "." ? [] : relative.split("/");
     let rules: Rules[] = [];
     for (const depth of names.keys()) {
-      rules = withOwnRules(resolveInWorkspace(names.slice(0, depth).join("/"), this.context), rules);
-      // Asking for an ignored folder lifts the rules that would hide all of it.
-      if (isIgnored(`${names.slice(0, depth + 1).join("/")}/`, rules)) rules = [];
+      rules = rulesWithin(resolveInWorkspace(names.slice(0, depth).join("/"), this.context), rules);
     }
     return { absolute, relative, kind: kindOf(lstatSync(absolute)), ignored: false, rules };
   }
@@ -55,8 +53,7 @@ export class Walker {
   /** What a folder holds, by name. Each entry is worked out only when it is asked for. */
   *children(folder: Entry): Generator<Entry> {
     const found = readdirSync(folder.absolute, { withFileTypes: true });
-    const hasRules = found.some(({ name }) => name === ".gitignore");
-    const rules = hasRules ? withOwnRules(folder, folder.rules) : folder.rules;
+    const rules = rulesWithin(folder, folder.rules);
     for (const child of found.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const absolute = join(folder.absolute, child.name);
       if (absolute === this.forbidden) continue;
@@ -97,11 +94,16 @@ function kindOf(entry: Pick<Dirent, "isFile" | "isDirectory">): Entry["kind"] {
   return entry.isFile() ? "file" : "other";
 }
 
-function withOwnRules(folder: Pick<Entry, "absolute" | "relative">, outer: Rules[]): Rules[] {
+function rulesWithin(folder: Pick<Entry, "absolute" | "relative">, above: Rules[]): Rules[] {
+  // An ignored folder is entered when it is asked for by name, or let back in by a nearer file.
+  // The rules that hide it must then give way.
+  const outer = above.filter((rules) => !isIgnored(`${folder.relative}/`, [rules]));
   const file = join(folder.absolute, ".gitignore");
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > MAX_GITIGNORE_BYTES) return outer;
-  const patterns = ignore({ allowRelativePaths: true }).add(new TextDecoder().decode(readFileSync(file)));
+  const patterns = ignore({ allowRelativePaths: true, ignorecase: process.platform !== "linux" }).add(
+    new TextDecoder().decode(readFileSync(file)),
+  );
   return [{ prefix: folder.relative === "." ? 0 : folder.relative.length + 1, patterns }, ...outer];
 }
 

@@ -30,7 +30,7 @@ export async function excerpt(
   while (shown.at(-1)?.line.trim() === "") shown.pop();
 
   const [first, last] = [shown[0]?.number, shown.at(-1)?.number];
-  const page = file.index.text && lines.slice(0, first).findLast((line) => /^# Page \d+$/.test(line));
+  const page = file.index.text && lines.slice(0, last).findLast((line) => /^# Page \d+$/.test(line));
   const section = page ? page.slice(2) : found.headings.slice(-2).join(" > ");
   return [
     `${printable(file.entry.relative)}:${first === last ? first : `${first}-${last}`}${section && ` (${section})`}`,

@@ -1,6 +1,6 @@
 const PASSAGE_CHARACTERS = 700;
 const MAX_HEADING_LENGTH = 150;
-const HAS_HEADINGS = /\.(md|mdx|markdown|txt|rst|adoc|qmd|rmd)$|(^|\/)readme$/i;
+const HAS_HEADINGS = /\.(md|mdx|markdown|txt|rst|adoc|qmd|rmd|docx|pdf)$|(^|\/)readme$/i;
 
 /** Lines `start` up to `end`, counted from 0, under these headings, outermost first. */
 export interface Passage {
@@ -13,19 +13,21 @@ export interface Passage {
 export function* splitPassages(name: string, lines: string[]): Generator<Passage> {
   const headingAt = HAS_HEADINGS.test(name) ? headingReader(lines) : (): undefined => undefined;
   let trail: Heading[] = [];
-  let [start, size] = [0, 0];
+  let [start, size, hasBody] = [0, 0, false];
   const upTo = (end: number): Passage => ({ start, end, headings: trail.map(({ title }) => title) });
   for (const [number, line] of lines.entries()) {
     const heading = headingAt(number);
     const blank = line.trim() === "";
     const full = blank ? size >= PASSAGE_CHARACTERS : size + line.length > 2 * PASSAGE_CHARACTERS;
-    if (size > 0 && (heading || full)) {
+    // A heading with nothing under it answers nothing, so it stays with what follows.
+    if (size > 0 && ((heading && hasBody) || full)) {
       yield upTo(number);
-      size = 0;
+      [size, hasBody] = [0, false];
     }
     if (heading) trail = [...trail.filter(({ level }) => level < heading.level), heading];
     if (size === 0) start = number;
     if (!blank) size += line.length;
+    hasBody ||= !heading && /[\p{L}\d]/u.test(line) && !/^<a (id|name)=/.test(line);
   }
   if (size > 0) yield upTo(lines.length);
 }

@@ -91,6 +91,8 @@ class Counter {
   /** Turns away nearly every word with one look at a table, before the slower map is asked. */
   private readonly sieve = new Uint8Array(4096);
   private length = 0;
+  /** How much of the passage's heading is the query's: "Hooks" fits better than "Errors in hooks and plugins". */
+  private headingFit = 0;
 
   constructor(private readonly query: QueryTerm[]) {
     this.places = new Map(query.map(({ hash }, term) => [hash, term]));
@@ -116,7 +118,12 @@ class Counter {
       const { inBody, heading, inPath, besideAnother } = this.tallies[term] as Tally;
       const rarity = rarities[term] ?? 0;
       const frequency = (inBody * (SATURATION + 1)) / (inBody + damping);
-      score += rarity * (frequency + heading + (inPath ? IN_PATH : 0) + (besideAnother ? BESIDE_ANOTHER : 0));
+      score +=
+        rarity *
+        (frequency +
+          heading * (0.5 + this.headingFit) +
+          (inPath ? IN_PATH : 0) +
+          (besideAnother ? BESIDE_ANOTHER : 0));
       matched += rarity;
     }
     const coverage = matched / rarities.reduce((sum, rarity) => sum + rarity);
@@ -130,6 +137,7 @@ class Counter {
     const end = ends[passage * 3 + 2] as number;
     if (this.found.size > 0) this.found.clear();
     this.length = end - outerEnd;
+    let inHeading = 0;
     let previous: Tally | undefined;
     let previousAt = 0;
     for (let at = start; at < end; at++) {
@@ -138,6 +146,7 @@ class Counter {
       if (term === undefined) continue;
       const tally = this.tally(term);
       if (at < outerEnd) {
+        if (at < headingEnd) inHeading++;
         tally.heading = Math.max(tally.heading, at < headingEnd ? IN_HEADING : IN_OUTER_HEADING);
         continue;
       }
@@ -149,6 +158,7 @@ class Counter {
       previous = tally;
       previousAt = at;
     }
+    this.headingFit = inHeading / (headingEnd - start || 1);
   }
 
   private tally(term: number): Tally {
