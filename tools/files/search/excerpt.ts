@@ -5,7 +5,6 @@ import type { Hit } from "./ranking.ts";
 import { TermHasher } from "./words.ts";
 
 const LINE_CHARACTERS = 1400;
-const MAX_LINES = 40;
 
 /** A passage under its file, lines and headings. Undefined if the file has just changed or gone. */
 export async function excerpt(
@@ -20,13 +19,9 @@ export async function excerpt(
   const hasher = new TermHasher();
   const relevance = (piece: string): number =>
     [...new Set(hasher.hash(piece))].reduce((sum, hash) => sum + (rarity.get(hash) ?? 0), 0);
-  const numbered = lines
+  const shown = lines
     .slice(found.start, found.end)
     .map((line, offset) => ({ line, number: found.start + offset + 1 }));
-  const best = mostRelevant(numbered.map(({ line }) => (numbered.length > MAX_LINES ? relevance(line) : 0)));
-  const shown = numbered
-    .slice(Math.max(0, Math.min(best - 10, numbered.length - MAX_LINES)))
-    .slice(0, MAX_LINES);
   while (shown.at(-1)?.line.trim() === "") shown.pop();
 
   const [first, last] = [shown[0]?.number, shown.at(-1)?.number];
@@ -38,15 +33,12 @@ export async function excerpt(
   ].join("\n");
 }
 
-function mostRelevant(scores: number[]): number {
-  return scores.indexOf(scores.reduce((most, score) => Math.max(most, score), 0));
-}
-
 /** The best part of a very long line, with some of what stands on each side. */
 function clip(line: string, relevance: (piece: string) => number): string {
   if (line.length <= LINE_CHARACTERS) return line;
   const pieces = line.match(/.{1,400}\S{0,50}/gsu) ?? [];
-  const start = Math.max(0, mostRelevant(pieces.map(relevance)) - 1);
+  const scores = pieces.map(relevance);
+  const start = Math.max(0, scores.indexOf(Math.max(...scores)) - 1);
   const end = start + 3;
   return `${start > 0 ? "…" : ""}${pieces.slice(start, end).join("")}${end < pieces.length ? "…" : ""}`;
 }

@@ -1,4 +1,5 @@
 const PASSAGE_CHARACTERS = 700;
+const PASSAGE_LINES = 50;
 const MAX_HEADING_LENGTH = 150;
 const HAS_HEADINGS = /\.(md|mdx|markdown|txt|rst|adoc|qmd|rmd|docx|pdf)$|(^|\/)readme$/i;
 
@@ -15,12 +16,14 @@ export function* splitPassages(name: string, lines: string[]): Generator<Passage
   let trail: Heading[] = [];
   let [start, size, hasBody] = [0, 0, false];
   const upTo = (end: number): Passage => ({ start, end, headings: trail.map(({ title }) => title) });
-  for (const [number, line] of lines.entries()) {
-    const heading = headingAt(number);
+  for (let number = 0; number < lines.length; number++) {
+    const line = lines[number] ?? "";
     const blank = line.trim() === "";
+    if (blank && size === 0) continue;
+    const heading = blank ? undefined : headingAt(number);
     const full = blank ? size >= PASSAGE_CHARACTERS : size + line.length > 2 * PASSAGE_CHARACTERS;
     // A heading with nothing under it answers nothing, so it stays with what follows.
-    if (size > 0 && ((heading && hasBody) || full)) {
+    if (size > 0 && ((heading && hasBody) || full || number - start >= PASSAGE_LINES)) {
       yield upTo(number);
       [size, hasBody] = [0, false];
     }
@@ -51,9 +54,9 @@ function headingReader(lines: string[]): (number: number) => Heading | undefined
     if (marker && !(marker[0] === "~" && lines[number - 1]?.trim())) fence = marker;
     if (marker || line.length > MAX_HEADING_LENGTH) return undefined;
     const [, signs, title] = /^(#{1,6}|={1,6}) +(\S.*)/.exec(line) ?? [];
-    if (signs && title) return { level: signs.length, title };
+    if (signs && title) return { level: signs.length, title: title.trim() };
     const underline = /^([=~-])\1{2,}$/.exec(lines[number + 1] ?? "")?.[1];
     if (!underline || !line.trim() || lines[number - 1]?.trim()) return undefined;
-    return { level: "=-~".indexOf(underline) + 1, title: line };
+    return { level: "=-~".indexOf(underline) + 1, title: line.trim() };
   };
 }
