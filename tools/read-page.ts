@@ -65,7 +65,7 @@ async function fetchArticle(url: URL, context: ToolContext): Promise<Article> {
   ]);
   const rules = { allowHosts: context.profile.config.web.allow_hosts, known: isKnownUrl(url, context) };
   const fetched = await download(url, rules, context.signal);
-  const text = (await pageText(fetched)).trim();
+  const text = (await pageText(fetched, context.signal)).trim();
   if (!text) throw new ToolError(`${url.href} has no text. It may need JavaScript: try another source.`);
   return { source: fetched.url.href, pages: paginate(text) };
 }

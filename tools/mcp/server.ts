@@ -21,7 +21,7 @@ export class McpServer {
 
   /** The saved list if there is one, so that a turn that calls none of them starts nothing. */
   async tools(): Promise<ListedTool[]> {
-    const saved = await readList(this.launch);
+    const saved = this.connection ? undefined : await readList(this.launch);
     if (saved && "tools" in saved) return saved.tools;
     if (saved && Date.now() < saved.retryAt) throw new Error(saved.failure);
     return (await this.connected()).tools;

@@ -20,8 +20,8 @@ interface Call {
 }
 
 /**
- * Throws for a line that no approval allows. It errs on the side of what it can see: a script can do
- * all of this unseen, which is why a person's approval comes first.
+ * Throws for a line that no approval allows. It knows only what the line spells out: a script can do all
+ * of this unseen, which is why a person's approval comes first.
  */
 export function enforceFloor(line: Line, places: Places): void {
   if (line.redirections.some(({ target, writes }) => writes && DISK.test(target.value)))
@@ -49,7 +49,9 @@ export function scriptsIn({ commands, inputs }: Line): { text: string; folders: 
   return commands.flatMap((command) =>
     callsOf(command).flatMap(({ name, args }) => {
       if (!SHELL.test(name) && name !== "su" && name !== "watch") return [];
-      const texts = name === "eval" ? [args.join(" ")] : args.filter((arg) => /\s/.test(arg));
+      const isScript = (arg: string, at: number): boolean =>
+        /\s/.test(arg) || /^-\w*c$/.test(args[at - 1] ?? "");
+      const texts = name === "eval" ? [args.join(" ")] : args.filter(isScript);
       return texts.length > 0 ? texts.map((text) => ({ text, folders: command.folders })) : inputs;
     }),
   );
@@ -105,7 +107,9 @@ function deletesHome({ name, args }: Call, folders: string[], { userHome, atharH
 /** `python -m json.tool` and `bash report.sh` take their input as data. */
 function runsInput({ name, args }: Call): boolean {
   if (!SHELL.test(name) && !INTERPRETER.test(name)) return false;
-  const program = args.find((arg) => /^-(s?$|[a-z]*s$)/.test(arg) || !arg.startsWith("-"));
+  const isOption = (arg: string, at: number): boolean =>
+    arg.startsWith("-") || /^-\w*o$/.test(args[at - 1] ?? "");
+  const program = args.find((arg, at) => /^-([a-z]*s)?$/.test(arg) || !isOption(arg, at));
   return program === undefined || program.startsWith("-") || program === "/dev/stdin";
 }
 

@@ -20,8 +20,8 @@ export interface KnownCommand {
   first?: RegExp;
   /** The first operand names a script or target, and is part of what is granted. */
   named?: boolean;
-  /** Given the other words, whether it reads the files in the folders that it is given. */
-  descends?: (options: string[], operands: number) => boolean;
+  /** Given its options and how many operands are folders, whether it reads the files in those. */
+  descends?: (options: string[], folders: number) => boolean;
 }
 
 const PLAIN_NAME = /^[\w./:-]+$/;
@@ -102,7 +102,7 @@ export const KNOWN_COMMANDS = new Map<string, KnownCommand>(
       options: `${GIT_DIFF} --cached --staged --check`,
       valued: "-U",
       // Outside a repository it compares two folders, tracked or not.
-      descends: (_options, operands) => operands === 2,
+      descends: (_options, folders) => folders > 1,
     },
     "git log": GIT_HISTORY,
     "git ls-files": { flags: "comd", options: "--others --modified --exclude-standard" },

@@ -1,8 +1,18 @@
-import { type AndOr, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
+import {
+  type AndOr,
+  type Command,
+  forEachChild,
+  parse,
+  type Redirect,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
 import { realLocation } from "../files/paths.ts";
+import { ToolError } from "../tool.ts";
 import { type Argument, readWord, type Variables } from "./words.ts";
 
-const MAX_FOLDERS = 16;
+const MAX_FOLDERS = 8;
+const MAX_WORDS = 1000;
 
 /** A simple command, wherever in the line it stands. */
 export interface Invocation {
@@ -46,6 +56,7 @@ export function readLine(source: string, folders: string[], variables: Variables
 class LineReader {
   readonly line: Line = { commands: [], redirections: [], inputs: [] };
   private piped: Invocation[] = [];
+  private wordsRead = 0;
 
   constructor(
     private folders: string[],
@@ -69,11 +80,17 @@ class LineReader {
       this.input(node.body.text, node.delimiter?.quoted || !/[$`]/.test(node.body.text));
     } else if (node.type === "HereString" || node.type === "Assignment") {
       const word = node.type === "HereString" ? node.target : node.value;
-      const argument = word?.type === "Word" ? readWord(word, this.variables) : undefined;
+      const argument = word?.type === "Word" ? this.word(word) : undefined;
       this.input(argument?.value ?? "", argument?.certainty === "fixed" && !("index" in node && node.index));
     } else if (!PLAIN.has(node.type) && node.type !== "HereDocBody" && node.type !== "Literal") {
       this.giveUp("a loop, function, test or expansion");
     }
+  }
+
+  private word(word: Word): Argument {
+    if (++this.wordsRead > MAX_WORDS)
+      throw new ToolError(`A line may have ${MAX_WORDS} words. Split this one.`);
+    return readWord(word, this.variables);
   }
 
   private input(text: string, fixed: boolean): void {
@@ -83,10 +100,10 @@ class LineReader {
 
   private redirection({ operator, target: word }: Redirect): void {
     if (!word) return;
-    const target = readWord(word, this.variables);
+    const target = this.word(word);
     if (target.certainty !== "fixed" || target.pattern) this.giveUp("a redirection to a computed name");
     const isDescriptor = operator.endsWith("&") && /^(\d|-)$/.test(word.text);
-    if (isDescriptor || target.value === "/dev/null") return;
+    if (isDescriptor || /^\/dev\/(null|stdout|stderr)$/.test(target.value)) return;
     this.line.redirections.push({ target, writes: operator !== "<", folders: this.folders });
   }
 
@@ -103,7 +120,7 @@ class LineReader {
     const words: Argument[] = [];
     forEachChild(node, (child) => {
       if (child.type !== "Word") return this.visit(child);
-      words.push(readWord(child, this.variables));
+      words.push(this.word(child));
       this.substitutions(child);
     });
     if (words.length === 0) return;

@@ -91,7 +91,8 @@ function commandNeed(
   const [program = ""] = usage.name.split(" ");
   // The agent can write to the workspace, so a program there is not the one that the grant was for.
   const isReplaced = searchPath.some((bin) => isInside(workspace, bin) && existsSync(join(bin, program)));
-  if (isReplaced && usage.known.effect !== "runs") return undefined;
+  // A project's script may be an interpreter, which would take what is piped to it as a program.
+  if (usage.known.effect === "runs" ? command.piped.length > 0 : isReplaced) return undefined;
   if (program === "git" && command.folders.some((folder) => inBareRepository(folder, workspace))) {
     reach.object("git would obey a config file outside .git");
   }
@@ -132,7 +133,7 @@ function checkKnown(
   }
 
   const trees = places.filter(isFolder);
-  if (known.descends?.(options, operands.length)) {
+  if (known.descends?.(options, trees.length)) {
     const searchesHere = known.operands === "search" && operands.length < 2;
     for (const tree of new Set(searchesHere ? [...trees, ...folders] : trees)) reach.descend(tree);
   }
@@ -158,11 +159,11 @@ function redirectionNeed({ target, writes, folders }: Redirection, reach: Reach)
     : { action: `shell:< ${file}`, description: `giving ${file} to a command as input` };
 }
 
-function describe({ name, known }: Usage): string {
-  const on =
-    { none: "", text: " with any text" }[known.operands as string] ??
-    " on any paths in the workspace except secrets";
-  const effects = { writes: "", runs: ", which runs whatever code the project then holds" };
-  const history = /^git (diff|log|show)$/.test(name) ? ", which can show anything that git tracks" : "";
-  return `\`${name}\`${on}${known.effect ? effects[known.effect] : history}`;
+function describe({ name, known: { operands, effect } }: Usage): string {
+  let text = `\`${name}\``;
+  if (operands === "text") text += " with any text";
+  else if (operands !== "none") text += " on any paths in the workspace except secrets";
+  if (effect === "runs") text += ", which runs whatever code the project then holds";
+  if (/^git (diff|log|show)$/.test(name)) text += ", which can show anything that git tracks";
+  return text;
 }

@@ -54,8 +54,8 @@ export class Reach {
 
   /** Checks every file that a recursive reader would open. Those that are allowed follow no links. */
   descend(folder: string): void {
-    if (this.objection) return;
     if (isInside(folder, this.places.atharHome)) refuse("would read through Athar's own home folder");
+    if (this.objection) return;
     for (const entry of this.entries(folder)) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) this.descend(path);

@@ -5,7 +5,7 @@ import { messageOf } from "../../store/errors.ts";
 import { ToolError } from "../tool.ts";
 import { BoundedOutput } from "./output.ts";
 
-const GRACE_MS = 2000;
+const GRACE_MS = 1000;
 /** Waits on a pipe from Athar, which closes however Athar dies, and then ends the group. */
 const WATCHDOG = 'read -r _; kill -s KILL -- "-$0"';
 

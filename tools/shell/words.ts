@@ -54,7 +54,7 @@ export function readWord(word: Word, variables: Variables): Argument {
     read(part, false);
   }
 
-  if (mayExpand(unquoted)) certainty = "unknown";
+  if (mayExpand(unquoted) || (certainty !== "fixed" && pattern.includes(WILDCARD))) certainty = "unknown";
   if (/^~(\/|$)/.test(word.text)) {
     value = variables.HOME + value.slice(1);
     pattern = variables.HOME + pattern.slice(1);

@@ -1,13 +1,66 @@
-import { Defuddle } from "defuddle/node";
-import { parseHTML } from "linkedom";
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { messageOf } from "../../store/errors.ts";
+import { ToolError } from "../tool.ts";
 
-export async function mainContent(html: string, url: URL): Promise<string> {
-  const { document } = parseHTML(html);
-  // Without useAsync: false, defuddle asks other sites about the page, past the address guard.
-  const { title, content } = await Defuddle(document, url.href, {
-    markdown: true,
-    useAsync: false,
-    removeImages: true,
+const TIMEOUT_SECONDS = 30;
+const MAX_HEAP_MB = 1024;
+
+// A long page takes seconds of CPU, which on the main thread would stall every other turn and its lease.
+// The thread's code is text so that it is the same from source and from the bundle.
+// Without `useAsync: false`, defuddle asks other sites about the page, past the address guard.
+// It also logs pieces of the page, which must not reach the terminal.
+const THREAD = `
+  import { parentPort } from "node:worker_threads";
+  import { Defuddle } from ${JSON.stringify(import.meta.resolve("defuddle/node"))};
+  import { parseHTML } from ${JSON.stringify(import.meta.resolve("linkedom"))};
+  console.log = console.warn = console.error = () => {};
+  parentPort.on("message", async ({ html, url }) => {
+    const options = { markdown: true, useAsync: false, removeImages: true };
+    const { title, content } = await Defuddle(parseHTML(html).document, url, options);
+    parentPort.postMessage({ title, content });
+  });`;
+
+/** The last thread that finished well. Starting one costs more than a short page does. */
+let spare: Worker | undefined;
+
+/** The article in a web page, as Markdown, without its menus and footers. */
+export async function mainContent(html: string, url: URL, signal: AbortSignal): Promise<string> {
+  const thread = spare ?? startThread();
+  spare = undefined;
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  try {
+    thread.ref();
+    thread.postMessage({ html: withBody(html), url: url.href });
+    const [{ title, content }] = await once(thread, "message", {
+      signal: AbortSignal.any([signal, timeout]),
+    });
+    return title && content.trim() ? `# ${title}\n\n${content}` : content;
+  } catch (error) {
+    await thread.terminate();
+    signal.throwIfAborted();
+    const reason = timeout.aborted ? `it took more than ${TIMEOUT_SECONDS} seconds` : messageOf(error);
+    throw new ToolError(`Could not find the text in ${url.href}: ${reason}. Try another source.`);
+  } finally {
+    release(thread);
+  }
+}
+
+function startThread(): Worker {
+  return new Worker(new URL(`data:text/javascript,${encodeURIComponent(THREAD)}`), {
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
   });
-  return title && content.trim() ? `# ${title}\n\n${content}` : content;
+}
+
+function release(thread: Worker): void {
+  thread.unref();
+  if (spare || thread.threadId === -1) void thread.terminate();
+  else spare = thread;
+}
+
+/** HTML may leave out its html and body tags, and linkedom does not put them back. */
+function withBody(html: string): string {
+  if (/<html[\s>]/i.test(html) && /<body[\s>]/i.test(html)) return html;
+  return `<html><body>${html.replace(/<(!doctype|\/?(html|head|body))(\s[^<>]*)?>/gi, "")}</body></html>`;
 }

@@ -2,11 +2,12 @@ import { MIMEType } from "node:util";
 import { documentText } from "../files/documents.ts";
 import { ToolError } from "../tool.ts";
 import type { Download } from "./download.ts";
+import { mainContent } from "./main-content.ts";
 
 const WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
 
 /** What a person would read at an address: Markdown for a web page, else the document's text. */
-export async function pageText({ url, contentType, bytes }: Download): Promise<string> {
+export async function pageText({ url, contentType, bytes }: Download, signal: AbortSignal): Promise<string> {
   const type = new MIMEType(contentType.split(",")[0] || "application/octet-stream");
   if (type.essence === "application/pdf") return documentText("the page.pdf", bytes);
   if (type.essence === WORD) return documentText("the page.docx", bytes);
@@ -15,7 +16,5 @@ export async function pageText({ url, contentType, bytes }: Download): Promise<s
     throw new ToolError(`${url.href} is ${type.essence}. Only web pages, text, PDF and Word can be read.`);
   }
   const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(bytes);
-  if (!type.subtype.includes("html")) return text;
-  const { mainContent } = await import("./main-content.ts");
-  return mainContent(text, url);
+  return type.subtype.includes("html") ? mainContent(text, url, signal) : text;
 }

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "../../store/config/parse.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
+import { webSearch } from "../../tools/web-search.ts";
+import { toolContext } from "../support/tool-context.ts";
+import { serving, site } from "./site.ts";
+
+const KEYS = { BRAVE_API_KEY: "brave-key", TAVILY_API_KEY: "tavily-key" };
+const HIT = { title: "Tides", url: "https://a.example/tides", content: "Twice\n a day." };
+const FOUND = { text: "1. Tides\nhttps://a.example/tides\nTwice a day.", urls: [HIT.url] };
+
+const replying = (reply: object) => serving("application/json", JSON.stringify(reply));
+
+function search(engine: string, url: string, query = "tides & moon", dotenv: Record<string, string> = KEYS) {
+  const context = toolContext({}, { config: { web: { search: { engine, url } } }, dotenv });
+  return webSearch.run({ query }, context, { id: "call" }) as Promise<ToolOutput>;
+}
+
+test("SearXNG, under a path", async () => {
+  const { url, requests } = await replying({ results: [HIT, { url: "magnet:?x" }, { url: null }] });
+  expect(await search("searxng", `${url}/searx/`)).toEqual(FOUND);
+  expect(requests[0]?.url).toBe("/searx/search?q=tides+%26+moon&format=json");
+});
+
+test("Brave", async () => {
+  const { url, requests } = await replying({
+    web: { results: [{ ...HIT, content: 0, description: HIT.content }] },
+  });
+  expect(await search("brave", url)).toEqual(FOUND);
+  expect(requests[0]?.url).toContain("/res/v1/web/search?q=tides+%26+moon");
+  expect(requests[0]?.headers["x-subscription-token"]).toBe("brave-key");
+  expect((await search("brave", (await replying({ type: "search" })).url)).text).toContain("No results");
+});
+
+test("Tavily", async () => {
+  const { url, requests } = await replying({ results: [HIT] });
+  expect(await search("tavily", url)).toEqual(FOUND);
+  expect(requests).toMatchObject([
+    { method: "POST", url: "/search", headers: { authorization: "Bearer tavily-key" } },
+  ]);
+  expect(JSON.parse(requests[0]?.body ?? "")).toEqual({ query: "tides & moon", max_results: 8 });
+});
+
+test("an address that the query itself held does not count as found", async () => {
+  const planted = "https://new.example/?data=secret";
+  const { url } = await replying({ results: [{ url: planted }, HIT] });
+  expect((await search("searxng", url, `${planted} site:a.example`)).urls).toEqual([HIT.url]);
+});
+
+test("each failure names its cure", async () => {
+  const forbidden = await site((response) => response.writeHead(403).end());
+  await expect(search("searxng", forbidden.url)).rejects.toThrow("search.formats");
+  await expect(search("brave", forbidden.url, "q", {})).rejects.toThrow("set BRAVE_API_KEY");
+  await expect(search("searxng", (await serving("text/html", "<p>")).url)).rejects.toThrow("web.search.url");
+  const blocked = await replying({ results: [], unresponsive_engines: [["google", "CAPTCHA"]] });
+  await expect(search("searxng", blocked.url)).rejects.toThrow("google: CAPTCHA");
+});
+
+test.each([
+  ["web: { search: { engine: searxng } }", "needs the `url`"],
+  ["web: { allow_hosts: ['http://wiki.lan'] }", "expected a host"],
+  ["mcp: { a: { args: [x] } }", "either `command` or `url`"],
+  ["mcp: { my server: { command: x } }", "name a server"],
+  ["mcp: { a: { command: x, readonly: true } }", 'Did you mean "read_only"'],
+])("%s is a mistake in config.yaml", (yaml, advice) => {
+  expect(() => parseConfig(yaml, "config.yaml")).toThrow(advice);
+});
