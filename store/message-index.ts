@@ -25,13 +25,13 @@ export class MessageIndex extends Scoped<unknown> {
     return `§${createHash("sha256").update(`${kind}/${this.profile}/${name}`).digest("hex").slice(0, 16)}`;
   }
 
-  /** Undefined for a session that recall does not search. */
-  async labelsOf(sessionId: string): Promise<string[] | undefined> {
+  /** None for a session that recall does not search. */
+  async labelsOf(sessionId: string): Promise<string[]> {
     const { rows } = await sql<{ workspace: string | null }>`
       select workspace from sessions where profile = ${this.profile} and id = ${sessionId} and kind = 'chat'`.execute(
       this.sql,
     );
-    if (!rows[0]) return undefined;
+    if (!rows[0]) return [];
     return [
       this.label("profile"),
       this.label("workspace", rows[0].workspace ?? ""),

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Database } from "../database.ts";
 import type { Range } from "./ranges.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { Snapshot } from "./snapshot.ts";
 
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 const BYTES_BESIDE_BODY = 500;
@@ -23,15 +23,32 @@ export class HistoryCache {
   readonly byVersion = new Map<number, Snapshot | Range[]>();
   readonly byId = new Map<unknown, Snapshot>();
   /** A message is found by its snapshot, and a piece of a list by its text. */
-  readonly versions = new Map<Snapshot | string, number>();
+  private readonly versions = new Map<Snapshot | string, number>();
+  /** Stands for this cache in its snapshots, which must not keep it alive. */
+  private readonly token = {};
 
   constructor(readonly key: string) {}
 
   add(version: number, content: Snapshot | Range[], body: string): void {
+    const isMessage = content instanceof Snapshot;
     this.byVersion.set(version, content);
-    this.versions.set(Array.isArray(content) ? body : content, version);
-    if (!Array.isArray(content) && content.fields.id) this.byId.set(content.fields.id, content);
+    this.versions.set(isMessage ? content : body, version);
+    if (isMessage && content.id) this.byId.set(content.id, content);
     this.bytes += body.length + BYTES_BESIDE_BODY;
+  }
+
+  versionOfPiece(text: string): number | undefined {
+    return this.versions.get(text);
+  }
+
+  versionOf(message: Snapshot): number | undefined {
+    if (message.home === this.token) return message.version;
+    const version = this.versions.get(message);
+    if (version) {
+      message.home = this.token;
+      message.version = version;
+    }
+    return version;
   }
 }
 

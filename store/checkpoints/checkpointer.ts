@@ -127,7 +127,7 @@ export class Checkpointer extends BaseCheckpointSaver {
       await packer.store(history);
       await history.saver.putWrites(inThread(history.key, config), stored, taskId, taskPath);
     };
-    await this.#histories.write(threadId, save, this.#lease);
+    await this.#histories.writeSoon(threadId, save, this.#lease);
   }
 
   /** Deletes the checkpoints and messages and leaves the session. Deleting the session does this too. */
@@ -168,7 +168,8 @@ export class Checkpointer extends BaseCheckpointSaver {
   async pack(threadId: string, value: unknown): Promise<string> {
     const packer = this.#packer(threadId, "inline");
     const tree = packer.encode(value);
-    if (packer.refersToMessages) await this.#histories.write(threadId, (history) => packer.store(history));
+    if (packer.refersToMessages)
+      await this.#histories.writeSoon(threadId, (history) => packer.store(history));
     return JSON.stringify(tree);
   }
 

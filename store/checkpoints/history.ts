@@ -1,11 +1,12 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { sql } from "kysely";
 import { NotFoundError } from "../errors.ts";
+import { assertLease, type Lease, leaseHeld } from "../lease.ts";
 import type { Scope } from "../scoped.ts";
 import { HistoryCache, type Mark, NO_VERSION } from "./cache.ts";
 import { fold, fromRanges, type Range, toRanges } from "./ranges.ts";
 import type { Saver } from "./saver.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { Snapshot } from "./snapshot.ts";
 
 const ROWS_PER_INSERT = 500;
 /** Reading this many rows that nobody asked for costs about as much as another query. */
@@ -13,11 +14,18 @@ const GAP_WORTH_READING = 16;
 
 type Head = { key: string } & (Mark | { version: null; stamp: null });
 
-async function findHead({ sql: db, profile }: Scope, sessionId: string): Promise<Head | undefined> {
+/** With a lease that is not held, there is none. */
+async function findHead(
+  { sql: db, profile }: Scope,
+  sessionId: string,
+  lease?: Lease,
+): Promise<Head | undefined> {
   const { rows } = await sql<Head>`
     select key, version, stamp from histories left join message_versions
       on history = key and version = (select max(version) from message_versions where history = key)
-    where profile = ${profile} and session_id = ${sessionId}`.execute(db);
+    where profile = ${profile} and session_id = ${sessionId} and ${lease ? leaseHeld(lease) : sql`true`}`.execute(
+    db,
+  );
   return rows[0];
 }
 
@@ -43,8 +51,13 @@ export class History {
   ) {}
 
   /** Keeps the `known` cache only if the database bears it out. */
-  static async find(scope: Scope, sessionId: string, known?: HistoryCache): Promise<History | undefined> {
-    const head = await findHead(scope, sessionId);
+  static async find(
+    scope: Scope,
+    sessionId: string,
+    known?: HistoryCache,
+    lease?: Lease,
+  ): Promise<History | undefined> {
+    const head = await findHead(scope, sessionId, lease);
     if (!head) return undefined;
     const cache = known && (await stillStored(scope, head, known)) ? known : new HistoryCache(head.key);
     cache.newest = head.version === null ? NO_VERSION : head;
@@ -52,12 +65,21 @@ export class History {
   }
 
   /** Like `find`, but it starts the history if there is none, and holds off its other writers. */
-  static async forWriting(scope: Scope, sessionId: string, known?: HistoryCache): Promise<History> {
+  static async forWriting(
+    scope: Scope,
+    sessionId: string,
+    known?: HistoryCache,
+    lease?: Lease,
+  ): Promise<History> {
     const session = (): unknown => sql`from sessions where profile = ${scope.profile} and id = ${sessionId}`;
-    if (scope.database.dialect === "postgres")
+    if (scope.database.dialect === "postgres") {
+      // SQLite has one writer at a time, and so needs neither lock.
       await sql`select 1 ${session()} for no key update`.execute(scope.sql);
-    const found = await History.find(scope, sessionId, known);
+      if (lease) await assertLease(scope, lease);
+    }
+    const found = await History.find(scope, sessionId, known, lease);
     if (found) return found;
+    if (lease) await assertLease(scope, lease);
     const key = randomBytes(9).toString("base64url");
     await sql`insert into histories (key, profile, session_id) select ${key}, profile, id ${session()}`.execute(
       scope.sql,
@@ -78,13 +100,12 @@ export class History {
 
   /** Gives a version to each message that has none. `save` must follow. */
   refer(messages: Snapshot[]): Range[] {
-    const { versions } = this.cache;
     const ranges = toRanges(messages.map((message) => this.versionOf(message)));
-    return fold(ranges, (piece) => versions.get(JSON.stringify(piece)) ?? this.append(piece));
+    return fold(ranges, (piece) => this.cache.versionOfPiece(JSON.stringify(piece)) ?? this.append(piece));
   }
 
   versionOf(message: Snapshot): number {
-    return this.cache.versions.get(message) ?? this.append(message);
+    return this.cache.versionOf(message) ?? this.append(message);
   }
 
   async save(): Promise<void> {
@@ -131,7 +152,9 @@ export class History {
         this.scope.sql,
       );
       for (const { version, body } of rows) {
-        if (!byVersion.has(version)) this.cache.add(version, JSON.parse(body), body);
+        if (byVersion.has(version)) continue;
+        const content = JSON.parse(body);
+        this.cache.add(version, Array.isArray(content) ? content : new Snapshot(content), body);
       }
     }
     if (!versions.every((version) => byVersion.has(version))) throw new NotFoundError("message");
@@ -139,7 +162,7 @@ export class History {
 
   private append(content: Snapshot | Range[]): number {
     const mark = { version: this.cache.newest.version + 1, stamp: randomInt(1, 2 ** 31) };
-    const body = JSON.stringify(content);
+    const body = JSON.stringify(content instanceof Snapshot ? content.body : content);
     this.cache.newest = mark;
     this.cache.add(mark.version, content, body);
     this.unsaved.push({ ...mark, body });

@@ -1,10 +1,13 @@
 import { JsonPlusSerializer } from "@langchain/langgraph-checkpoint";
 import type { History } from "./history.ts";
 import type { Range } from "./ranges.ts";
-import { restore, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { isMessage, type Message, Snapshot, type Stored } from "./snapshot.ts";
 import { decode, encode, type Resolved, type Tagged, type Tree, tagged, unresolved } from "./tree.ts";
 
 const stockSerializer = new JsonPlusSerializer();
+
+/** What each live message was last seen to equal, where neither its place nor its id would tell. */
+const lastSeen = new WeakMap<object, Snapshot>();
 
 /**
  * Turns values into trees in which messages are references. `encode` captures a value at once, as the graph goes
@@ -39,20 +42,35 @@ export class Packer {
 
   private list(items: unknown[]): Tagged | undefined {
     const messages: Snapshot[] = [];
+    let previous: Snapshot | undefined;
     for (const item of items) {
-      const message = snapshotOf(item, this.knownById);
+      const guess = previous?.next;
+      const message = item && guess?.equals(item as Message) ? guess : this.recognise(item);
       if (!message) return undefined;
+      if (previous) previous.next = message;
+      previous = message;
       messages.push(message);
     }
     return messages.length > 0 ? this.reference("messages", messages) : undefined;
   }
 
   private lone(value: object): Tagged | undefined {
-    const message = snapshotOf(value, this.knownById);
+    const message = this.recognise(value);
     if (!message) return undefined;
     return this.loneMessages === "inline"
-      ? tagged("inline", { ...message })
+      ? tagged("inline", { ...message.body })
       : this.reference("message", [message]);
+  }
+
+  /** Nodes may edit a message in place and say nothing, so neither its identity nor its id is taken as proof. */
+  private recognise(value: unknown): Snapshot | undefined {
+    if (!isMessage(value)) return undefined;
+    const known = [lastSeen.get(value), this.knownById?.get(value.id)].find((snapshot) =>
+      snapshot?.equals(value),
+    );
+    const snapshot = known ?? Snapshot.of(value);
+    lastSeen.set(value, snapshot);
+    return snapshot;
   }
 
   private reference(tag: string, messages: Snapshot[]): Tagged {
@@ -72,18 +90,22 @@ export function rangesOf(reference: Tagged): Range[] {
 }
 
 async function restoreAll(snapshots: Snapshot[]): Promise<unknown[]> {
-  const messages: unknown[] = [];
-  for (const snapshot of snapshots) {
-    messages.push(restore(snapshot, snapshot.nested && (await resolve(snapshot.fields))));
-  }
-  return messages;
+  const resolved = await resolve(snapshots.filter(({ body }) => body.nested).map(({ body }) => body.fields));
+  return snapshots.map((snapshot, index) => {
+    const message = snapshot.restore(resolved);
+    snapshot.next = snapshots[index + 1] ?? snapshot.next;
+    if (!snapshot.id) lastSeen.set(message, snapshot);
+    return message;
+  });
 }
 
 async function rebuild(node: Tagged, history?: History): Promise<unknown> {
   const tag = node["~"];
   if (tag === "langchain") return stockSerializer.loadsTyped("json", node.value as string);
   const snapshots =
-    tag === "inline" ? [node.value as unknown as Snapshot] : await history?.messagesAt(rangesOf(node));
+    tag === "inline"
+      ? [new Snapshot(node.value as unknown as Stored)]
+      : await history?.messagesAt(rangesOf(node));
   const messages = await restoreAll(snapshots ?? []);
   return tag === "messages" ? messages : messages[0];
 }

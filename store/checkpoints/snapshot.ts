@@ -15,17 +15,17 @@ import {
   ToolMessageChunk,
 } from "@langchain/core/messages";
 import type { Body } from "./body.ts";
-import { type Branch, decode, encode, matches, type Resolved, unresolved } from "./tree.ts";
+import { type Branch, decode, encode, matches, type Resolved, type Tree, unresolved } from "./tree.ts";
 
-/** One state of one message. It is never changed and never handed to a graph, so any number of runs share it. */
-export interface Snapshot extends Body {
+/** A `Body` as this process writes it. The containers that every message has are left out when they are empty. */
+export interface Stored extends Body {
   fields: Branch;
   /** It holds other LangChain objects, which can only be rebuilt asynchronously. */
   nested?: true;
 }
 
 /** A message object of any copy of @langchain/core. */
-interface Message {
+export interface Message {
   [field: string]: unknown;
   lc_kwargs: Record<string, unknown>;
   _getType(): string;
@@ -43,10 +43,9 @@ const CLASSES = new Map<string, [whole: MessageClass, chunk: MessageClass]>([
   ["remove", [RemoveMessage, RemoveMessage]],
 ]);
 
-/** The snapshot that each live message was last seen to equal. */
-const lastSeen = new WeakMap<object, Snapshot>();
+const CONTAINERS = new Set(["additional_kwargs", "response_metadata", "tool_calls", "invalid_tool_calls"]);
 
-function isMessage(value: unknown): value is Message {
+export function isMessage(value: unknown): value is Message {
   const message = value as Partial<Message> | null | undefined;
   return typeof message?._getType === "function" && !!message.lc_kwargs && CLASSES.has(message._getType());
 }
@@ -55,67 +54,110 @@ function isChunk(message: Message): boolean {
   return typeof message.concat === "function";
 }
 
-/** Spelt out field by field, which is several times faster than a loop over keys. */
-function unchanged({ type, fields }: Snapshot, message: Message): boolean {
-  const common =
-    matches(fields.content, message.content) &&
-    matches(fields.id, message.id) &&
-    matches(fields.name, message.name) &&
-    matches(fields.additional_kwargs, message.additional_kwargs) &&
-    matches(fields.response_metadata, message.response_metadata);
-  if (!common) return false;
-  if (type === "ai") {
-    return (
-      matches(fields.tool_calls, message.tool_calls) &&
-      matches(fields.invalid_tool_calls, message.invalid_tool_calls) &&
-      matches(fields.usage_metadata, message.usage_metadata) &&
-      matches(fields.tool_call_chunks, message.tool_call_chunks)
-    );
-  }
-  if (type === "tool") {
-    return (
-      matches(fields.tool_call_id, message.tool_call_id) &&
-      matches(fields.status, message.status) &&
-      matches(fields.artifact, message.artifact) &&
-      matches(fields.metadata, message.metadata)
-    );
-  }
-  return type !== "generic" || matches(fields.role, message.role);
+function isEmptyObject(value: unknown): boolean {
+  for (const _ in value as object) return false;
+  return true;
 }
 
-function take(message: Message): Snapshot {
-  const fields: Branch = {};
-  const add = (key: string, value: unknown): void => {
-    if (value !== undefined && key !== "type" && !key.startsWith("lc_")) fields[key] = encode(value);
-  };
-  for (const key of Object.keys(message)) add(key, message[key]);
-  for (const key of Object.keys(message.lc_kwargs)) if (!(key in message)) add(key, message.lc_kwargs[key]);
-  const snapshot: Snapshot = { type: message._getType(), fields };
-  if (isChunk(message)) snapshot.chunk = true;
-  if (unresolved(fields).length > 0) snapshot.nested = true;
-  return snapshot;
+function isEmptyList(value: unknown): boolean {
+  return value === undefined || (value as unknown[] | null)?.length === 0;
 }
 
 /**
- * The message as it is now: a known snapshot if it still equals one, else a new one. Nodes may edit a message
- * in place and say nothing, so neither its identity nor its id is taken as proof.
+ * One state of one message. That state never changes and never reaches a graph, so any number of runs share it.
+ * `equals` runs over the whole history at every step, which is why the fields are spelt out and lie side by side.
  */
-export function snapshotOf(value: unknown, byId?: ReadonlyMap<unknown, Snapshot>): Snapshot | undefined {
-  const seen = lastSeen.get(value as object);
-  if (seen && unchanged(seen, value as Message)) return seen;
-  if (!isMessage(value)) return undefined;
-  const namesake = byId?.get(value.id);
-  const equal =
-    namesake?.type === value._getType() && !!namesake.chunk === isChunk(value) && unchanged(namesake, value);
-  const snapshot = equal ? namesake : take(value);
-  lastSeen.set(value, snapshot);
-  return snapshot;
+export class Snapshot {
+  /** A guess: what followed this message when it was last seen in a list. */
+  next: Snapshot | undefined;
+  /** The cache that was last asked for its version, and the answer. */
+  home: object | undefined;
+  version = 0;
+
+  readonly id: Tree | undefined;
+  private readonly type: string;
+  private readonly content: Tree | undefined;
+  private readonly name: Tree | undefined;
+  private readonly extras: Tree | undefined;
+  private readonly metadata: Tree | undefined;
+  private readonly chunk: boolean;
+
+  constructor(readonly body: Stored) {
+    const { fields } = body;
+    this.id = fields.id;
+    this.type = body.type;
+    this.content = fields.content;
+    this.name = fields.name;
+    this.extras = fields.additional_kwargs;
+    this.metadata = fields.response_metadata;
+    this.chunk = body.chunk === true;
+  }
+
+  static of(message: Message): Snapshot {
+    const fields: Branch = {};
+    const add = (key: string, value: unknown): void => {
+      if (value === undefined || key === "type" || key.startsWith("lc_")) return;
+      if (!CONTAINERS.has(key) || !isEmptyObject(value)) fields[key] = encode(value);
+    };
+    for (const key of Object.keys(message)) add(key, message[key]);
+    for (const key of Object.keys(message.lc_kwargs)) if (!(key in message)) add(key, message.lc_kwargs[key]);
+    const body: Stored = { type: message._getType(), fields };
+    if (isChunk(message)) body.chunk = true;
+    if (unresolved(fields).length > 0) body.nested = true;
+    return new Snapshot(body);
+  }
+
+  equals(message: Message): boolean {
+    const common =
+      this.id === message.id &&
+      this.type === (message.type ?? message._getType?.()) &&
+      message.lc_kwargs !== undefined &&
+      this.chunk === isChunk(message) &&
+      (this.content === message.content || matches(this.content, message.content)) &&
+      this.name === message.name &&
+      (this.extras
+        ? matches(this.extras, message.additional_kwargs)
+        : isEmptyObject(message.additional_kwargs)) &&
+      (this.metadata
+        ? matches(this.metadata, message.response_metadata)
+        : isEmptyObject(message.response_metadata));
+    if (!common || this.type === "human") return common;
+    const { fields } = this.body;
+    if (this.type === "ai") return sameCalls(fields, message);
+    return this.type === "tool"
+      ? sameResult(fields, message)
+      : this.type !== "generic" || fields.role === message.role;
+  }
+
+  /** A new message object, which the caller may change freely. */
+  restore(resolved?: Resolved): BaseMessage {
+    const Class = CLASSES.get(this.type)?.[this.chunk ? 1 : 0] as MessageClass;
+    const fields = decode(this.body.fields, resolved) as Record<string, unknown>;
+    // Without it, the constructor would look for calls in `additional_kwargs`.
+    if (this.type === "ai") fields.tool_calls ??= [];
+    return new Class(fields as never);
+  }
 }
 
-/** A new message object, which the caller may change freely. */
-export function restore(snapshot: Snapshot, resolved?: Resolved): BaseMessage {
-  const Class = CLASSES.get(snapshot.type)?.[snapshot.chunk ? 1 : 0] as MessageClass;
-  const message = new Class(decode(snapshot.fields, resolved) as never);
-  lastSeen.set(message, snapshot);
-  return message;
+function sameCalls(
+  { tool_calls, invalid_tool_calls, usage_metadata, tool_call_chunks }: Branch,
+  ai: Message,
+): boolean {
+  return (
+    (tool_calls ? matches(tool_calls, ai.tool_calls) : isEmptyList(ai.tool_calls)) &&
+    (invalid_tool_calls
+      ? matches(invalid_tool_calls, ai.invalid_tool_calls)
+      : isEmptyList(ai.invalid_tool_calls)) &&
+    matches(usage_metadata, ai.usage_metadata) &&
+    matches(tool_call_chunks, ai.tool_call_chunks)
+  );
+}
+
+function sameResult(fields: Branch, tool: Message): boolean {
+  return (
+    fields.tool_call_id === tool.tool_call_id &&
+    fields.status === tool.status &&
+    matches(fields.artifact, tool.artifact) &&
+    matches(fields.metadata, tool.metadata)
+  );
 }

@@ -16,7 +16,7 @@ async function messagesIn(history: History, tree: unknown, packer?: Packer): Pro
   let messages: Snapshot[] = [];
   for (const node of referencesIn(tree)) {
     const more = packer?.messagesOf(node) ?? (await history.messagesAt(rangesOf(node)));
-    messages = messages.concat(more);
+    messages = messages.length > 0 ? messages.concat(more) : more;
   }
   return messages;
 }
@@ -42,24 +42,28 @@ export async function transcribe(
   if (messages.length === 0) return;
   const { scope, sessionId, key } = history;
   const index = new MessageIndex(scope);
-  const labels = recall ? await index.labelsOf(sessionId) : undefined;
+  let labels: string[] | undefined;
   for (const message of messages) {
-    if (message.type === "remove") continue;
+    if (message.body.type === "remove") continue;
     const version = history.versionOf(message);
-    const terms = labels ? searchTerms(searchableText(message)) : [];
-    const { rows } = await sql<{ number: number }>`
+    const terms = recall ? searchTerms(searchableText(message.body)) : [];
+    const { rows } = await sql<{ number: number; term_count: number }>`
       insert into messages (history, seq, id, version, term_count, run_id, created_at)
       values (
         ${key}, (select coalesce(max(seq), 0) + 1 from messages where history = ${key}),
-        ${String(message.fields.id ?? `#${version}`)}, ${version}, ${terms.length}, ${runId}, ${Date.now()}
+        ${String(message.id ?? `#${version}`)}, ${version}, ${terms.length}, ${runId}, ${Date.now()}
       )
       on conflict (history, id) do update set
         version = excluded.version,
-        term_count = excluded.term_count,
+        term_count = case when excluded.term_count > 0 then excluded.term_count else messages.term_count end,
         run_id = case when messages.version is null then excluded.run_id else messages.run_id end
       where messages.version is distinct from excluded.version
-      returning number`.execute(scope.sql);
-    if (rows[0] && labels) await index.put(rows[0].number, labels, terms);
+      returning number, term_count`.execute(scope.sql);
+    const [row] = rows;
+    // A message edited down to no words keeps its old count, which shows that the index must forget it.
+    if (!row || row.term_count === 0) continue;
+    labels ??= await index.labelsOf(sessionId);
+    if (labels.length > 0) await index.put(row.number, labels, terms);
   }
 }
 

@@ -68,10 +68,7 @@ export function encode(root: unknown, substitute?: Substitute): Tree {
     if (value instanceof Error) return tagged("error", value.message);
     if (isDeltaSnapshot(value)) return tagged("delta", visit(value.value));
     if (record.lc_serializable) return tagged("langchain", JSON.stringify(value));
-    if (typeof record.toJSON === "function") return visit(record.toJSON());
-    if (record.lg_name !== "Send") return visitFields(record);
-    const { node, args, timeout } = record;
-    return visitFields(timeout === undefined ? { node, args } : { node, args, timeout });
+    return typeof record.toJSON === "function" ? visit(record.toJSON()) : visitFields(record);
   }
 
   function visitFields(record: Record<string, unknown>): Tree {
@@ -102,22 +99,28 @@ export function decode(tree: Tree, resolved?: Resolved): unknown {
     const revive = REVIVERS.get(tree[TAG]);
     return revive ? revive(decode(tree.value, resolved) as never) : resolved?.get(tree);
   }
-  const record: Record<string, unknown> = {};
-  for (const key in tree) record[key] = decode(tree[key] as Tree, resolved);
+  const record: Record<string, unknown> = { ...tree };
+  for (const key in tree) {
+    const child = tree[key];
+    if (typeof child === "object") record[key] = decode(child, resolved);
+  }
   return record;
 }
 
 /** Whether `value` would encode to `tree`. It runs over a whole history at each step, so it rarely allocates. */
 export function matches(tree: unknown, value: unknown): boolean {
-  if (tree === value) return true;
+  return tree === value || matchesDeeply(tree, value);
+}
+
+function matchesDeeply(tree: unknown, value: unknown): boolean {
   if (tree === undefined || typeof value === "string") return false;
   if (typeof tree === "object" && tree !== null) {
     if (Array.isArray(tree)) {
       if (Array.isArray(value)) return itemsMatch(tree, value);
     } else if (isTagged(tree as Branch)) {
       if (value === undefined) return (tree as Tagged)[TAG] === "undefined";
-    } else if (typeof value === "object" && value !== null && isPlain(value)) {
-      if (fieldsMatch(tree as Branch, value)) return true;
+    } else if ((value as object | null | undefined)?.constructor === Object) {
+      if (fieldsMatch(tree as Branch, value as Branch)) return true;
     }
   }
   return JSON.stringify(encode(value)) === JSON.stringify(tree);
