@@ -7,7 +7,7 @@ import { hasOwnLimit } from "./limits.ts";
 import type { Meter } from "./meter.ts";
 import { chargeFor, isFree, type Price, worstCase } from "./price.ts";
 import type { Usage } from "./prompt.ts";
-import { modelSetting } from "./route.ts";
+import { isOpenRouter, modelSetting } from "./route.ts";
 import { type Listener, type Outcome, send } from "./send.ts";
 import { boundTokens } from "./tokens.ts";
 import type { Ask } from "./wires/wire.ts";
@@ -28,7 +28,9 @@ export async function attempt(meter: Meter, account: Account, ask: Ask & { price
     );
   }
   const bound = boundTokens(ask.prompt, route.name);
-  const demand = price && { ...worstCase(price, bound.tokens), outputTokens: ask.outputTokens };
+  // With no price to reserve by, a provider that reports its charges afterwards is stopped once a limit is reached.
+  const worst = price ? worstCase(price, bound.tokens) : isOpenRouter(route) && { prompt: 0, perOutputToken: 0 };
+  const demand = worst ? { ...worst, outputTokens: ask.outputTokens } : undefined;
   const allowance = price && isFree(price) ? undefined : await reserve(meter, account, demand, listener.signal);
 
   // A renewal that fails only lets the hold lapse, which errs on the side of the limit.

@@ -86,7 +86,8 @@ export function adapt({ quirks }: Route, failure: Failure, outputTokens: number)
   const smaller = [8192, 4096].find((cap) => cap < outputTokens);
   if (quirks.streamOptions && says(failure, /stream_options/)) quirks.streamOptions = false;
   else if (!quirks.completionTokens && says(failure, /use 'max_completion_tokens'/i)) quirks.completionTokens = true;
-  else if (smaller && says(failure, /max_?(completion_|output_?)?tokens/i)) quirks.outputCap = smaller;
+  else if (!quirks.reasoningRequired && says(failure, /reasoning_content.*(passed back|missing)/)) quirks.reasoningRequired = true;
+  else if (smaller && !says(failure, /budget_tokens/) && says(failure, /max_?(completion_|output_?)?tokens/i)) quirks.outputCap = smaller;
   else return false;
   return true;
 }

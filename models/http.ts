@@ -19,7 +19,7 @@ export interface Post {
  * the key elsewhere. node:http is used because fetch adds some 90 ms of CPU to a process's first request.
  * @throws Failure, also when `signal` aborts, since only here is it known whether the request went out.
  */
-export async function postForEvents(post: Post, onEvent: (event: object) => void): Promise<void> {
+export async function postForEvents(post: Post, onEvent: (event: object) => void): Promise<{ saidDone: boolean }> {
   const { url, headers, body, timeoutMs, signal } = post;
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const outgoing = request(url, { method: "POST", headers, signal });
@@ -34,7 +34,7 @@ export async function postForEvents(post: Post, onEvent: (event: object) => void
     });
   });
   try {
-    await new Promise<void>((resolve, reject) => {
+    return await new Promise((resolve, reject) => {
       const lost = ({ code, message }: NodeJS.ErrnoException): void => {
         const what = connected ? "lost the connection to" : "could not reach";
         reject(new Failure(`${what} ${url.origin} (${code ?? message})`, { unbilled: !connected }));
@@ -46,7 +46,7 @@ export async function postForEvents(post: Post, onEvent: (event: object) => void
           if (data !== "[DONE]") return onEvent(parseEvent(data));
           // What is left drains by itself, so that the connection can be used again.
           response.socket?.unref();
-          resolve();
+          resolve({ saidDone: true });
         });
         let length = 0;
         const guarded = (work: () => void): void => {
@@ -62,7 +62,10 @@ export async function postForEvents(post: Post, onEvent: (event: object) => void
           if (length > MAX_RESPONSE_CHARS) reject(new Failure("the response had no end", { lasting: true }));
           else guarded(() => reader.feed(text));
         });
-        response.on("end", () => guarded(() => resolve(reader.end())));
+        response.on("end", () => guarded(() => {
+reader.end();
+resolve({ saidDone: false });
+}));
       });
       outgoing.end(body);
     });

@@ -53,7 +53,9 @@ function isLocalOllama({ provider, api, baseUrl, model }: Listing): boolean {
 /** By the server's address, else by the provider's name. Never by the model's alone: resellers set their own prices. */
 async function lookUp({ provider, baseUrl, model }: Listing): Promise<PriceCalculation | undefined> {
   const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
-  const seller = (baseUrl && findProvider({ providerApiUrl: baseUrl.href })) ?? findProvider({ providerId: provider });
+  // The library matches names loosely, and would take "deepseek-local" for DeepSeek.
+  const named = findProvider({ providerId: provider });
+  const seller = baseUrl ? (findProvider({ providerApiUrl: baseUrl.href }) ?? (named?.id === provider ? named : undefined)) : named;
   return (seller && calcPrice({}, model, { providerId: seller.id })) ?? undefined;
 }
 

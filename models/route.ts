@@ -30,7 +30,7 @@ export interface Route extends Listing {
   timeoutMs: number;
   attempts: number;
   /** What this server turned out to need, learnt from its refusals and kept while the profile is unchanged. */
-  quirks: { outputCap?: number; completionTokens: boolean; streamOptions: boolean };
+  quirks: { outputCap?: number; completionTokens: boolean; streamOptions: boolean; reasoningRequired?: boolean };
 }
 
 const BUILT_IN = new Map<string, { api: Api; url: string; keys: string[]; context: number }>([
@@ -129,6 +129,10 @@ function findKey(profile: Profile, name: string, own: ProviderSettings, usual: s
     throw new UsageError(`${keyVariable} holds a character that no key has, such as a curly quote. Paste it again.`);
   }
   return { key, keyVariable };
+}
+
+export function isOpenRouter({ provider, baseUrl }: Route): boolean {
+  return provider === "openrouter" || baseUrl.hostname === "openrouter.ai";
 }
 
 /** Where a route's own settings go. A model's name may hold dots, so it is given as a line of YAML. */

@@ -42,13 +42,20 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
 
   const visible = new VisibleText(onText);
   const draft: Draft = { calls: [], addText: (delta) => visible.add(delta) };
-  let failure = new Failure("the reply broke off before its end");
+  let failure: Failure | undefined;
   try {
-    await postForEvents(post, wire.reader(draft, route) as (event: object) => void);
+    const { saidDone } = await postForEvents(post, wire.reader(draft, route) as (event: object) => void);
+    // A proxy says [DONE] even after a drop upstream, but then it has no counts to give.
+    if (saidDone && draft.usage && !draft.fault) {
+      draft.finish ??= "stop";
+      draft.incomplete = false;
+    }
   } catch (error) {
     failure = error instanceof Failure ? error : new Failure(`the reply could not be read (${error})`);
   }
-  if (!draft.finish) return { reading: draft, failure };
+  if (!draft.finish) {
+    return { reading: draft, failure: failure ?? new Failure(`the reply broke off (${draft.fault ?? "no ending"})`) };
+  }
 
   let text = visible.end();
   if (draft.calls.length === 0) {

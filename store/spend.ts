@@ -123,7 +123,7 @@ export class Spend extends Costs {
       column,
       sql.raw(`spend_totals.${column} + excluded.${column}`),
     ]);
-    const key = `${account.day} ${account.delegated ? "delegated" : account.role} ${account.route}`;
+    const key = `${account.day} ${account.delegated} ${account.role} ${account.route}`;
     await this.sql
       .insertInto("spend_totals")
       .values([...periodsOf(account), { period: "use" as const, key }].map((period) => ({ profile, ...period, ...amounts })))

@@ -51,7 +51,7 @@ function contentsOf(messages: PromptMessage[]): object[] {
   return alternate(messages, partsOf).map(({ fromModel, parts }) => ({ role: fromModel ? "model" : "user", parts }));
 }
 
-/** Other endings, such as MALFORMED_FUNCTION_CALL, give no finish, so the call is tried again. */
+/** Other endings, such as MALFORMED_FUNCTION_CALL, are faults. */
 function finishOf(reason: string): Draft["finish"] {
   if (reason === "STOP") return "stop";
   if (reason === "MAX_TOKENS") return "length";
@@ -95,6 +95,7 @@ export const google: Wire<Chunk> = {
         if (call || signature) draft.echo = signed;
       }
       if (finishReason) draft.finish = finishOf(finishReason);
+      if (finishReason && !draft.finish) draft.fault = finishReason;
       if (promptFeedback?.blockReason) draft.finish = "refused";
       if (!counts?.promptTokenCount) return;
       draft.incomplete = !finishReason && !draft.finish;

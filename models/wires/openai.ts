@@ -1,5 +1,5 @@
 import type { PromptMessage } from "../prompt.ts";
-import type { Route } from "../route.ts";
+import { isOpenRouter, type Route } from "../route.ts";
 import { bearer, type Draft, functionTools, type Wire } from "./wire.ts";
 
 interface Delta {
@@ -51,14 +51,11 @@ const FINISHES: Record<string, Draft["finish"]> = { length: "length", model_leng
 /** Endings that mean the server gave up. */
 const FAULTS = ["error", "insufficient_system_resource", "abort"];
 
-function isOpenRouter({ provider, baseUrl }: Route): boolean {
-  return provider === "openrouter" || baseUrl.hostname === "openrouter.ai";
-}
-
-function encode(message: PromptMessage): object {
+function encode(message: PromptMessage, { quirks }: Route): object {
   if (message.role === "user") return { role: "user", content: message.text };
   if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
   const { extras, ...reasoning } = (message.echo?.data ?? {}) as Reasoning;
+  if (quirks.reasoningRequired) reasoning.reasoning_content ??= "";
   const calls = message.toolCalls.map(({ id, name, args }, position) => ({
     id,
     type: "function",
@@ -106,7 +103,7 @@ export const openai: Wire<Chunk> = {
     headers: bearer(route),
     body: {
       model: route.model,
-      messages: [...(prompt.system ? [{ role: "system", content: prompt.system }] : []), ...prompt.messages.map(encode)],
+      messages: [...(prompt.system ? [{ role: "system", content: prompt.system }] : []), ...prompt.messages.map((message) => encode(message, route))],
       tools: functionTools(prompt.tools),
       [route.quirks.completionTokens ? "max_completion_tokens" : "max_tokens"]: outputTokens,
       stream: true,
@@ -157,7 +154,8 @@ export const openai: Wire<Chunk> = {
       if (Object.keys(reasoning).length > 0) draft.echo = reasoning;
 
       const ending = choice?.finish_reason;
-      if (ending && !FAULTS.includes(ending)) draft.finish = refused ? "refused" : (FINISHES[ending] ?? "stop");
+      if (ending && FAULTS.includes(ending)) draft.fault = ending;
+      else if (ending) draft.finish = refused ? "refused" : (FINISHES[ending] ?? "stop");
       const counts = chunk.usage ?? chunk.x_groq?.usage ?? choice?.usage;
       if (counts) readCounts(draft, counts, route);
     };

@@ -18,6 +18,8 @@ export interface Draft extends Reading {
   calls: { id: string; name: string; args: string }[];
   /** Set by the event that ends the reply. A stream that closes without it was dropped. */
   finish?: Reply["finish"];
+  /** The provider's word for an ending that is no reply at all. */
+  fault?: string;
   echo?: unknown;
   addText(delta: string): void;
 }

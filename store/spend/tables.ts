@@ -60,7 +60,7 @@ export interface SpendTables {
   spend: Account & Charge & { profile: string; created_at: number };
   /**
    * Running sums of `spend`, so that checking a limit reads three rows however long the ledger is.
-   * Statistics read the `use` rows, whose key is "DAY ROLE ROUTE".
+   * Statistics read the `use` rows, whose key is "DAY DELEGATED ROLE ROUTE".
    */
   spend_totals: Amounts & { profile: string; period: Period | "use"; key: string };
   spend_holds: Hold & { profile: string };
