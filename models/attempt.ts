@@ -19,7 +19,12 @@ export type Attempt = Outcome & {
 };
 
 /** One request and its one row in the ledger: reserve, send, settle. */
-export async function attempt(meter: Meter, account: Account, ask: Ask & { price?: Price }, listener: Listener): Promise<Attempt> {
+export async function attempt(
+  meter: Meter,
+  account: Account,
+  ask: Ask & { price?: Price },
+  listener: Listener,
+): Promise<Attempt> {
   const { route, price } = ask;
   if (!price && hasOwnLimit(meter.profile.config.limits)) {
     throw new UsageError(
@@ -29,12 +34,18 @@ export async function attempt(meter: Meter, account: Account, ask: Ask & { price
   }
   const bound = boundTokens(ask.prompt, route.name);
   // With no price to reserve by, a provider that reports its charges afterwards is stopped once a limit is reached.
-  const worst = price ? worstCase(price, bound.tokens) : isOpenRouter(route) && { prompt: 0, perOutputToken: 0 };
+  const worst = price
+    ? worstCase(price, bound.tokens)
+    : isOpenRouter(route) && { prompt: 0, perOutputToken: 0 };
   const demand = worst ? { ...worst, outputTokens: ask.outputTokens } : undefined;
-  const allowance = price && isFree(price) ? undefined : await reserve(meter, account, demand, listener.signal);
+  const allowance =
+    price && isFree(price) ? undefined : await reserve(meter, account, demand, listener.signal);
 
   // A renewal that fails only lets the hold lapse, which errs on the side of the limit.
-  const renewal = setInterval(() => meter.store.spend.renew(account.id).catch(() => {}), HOLD_LIFETIME_MS / 3);
+  const renewal = setInterval(
+    () => meter.store.spend.renew(account.id).catch(() => {}),
+    HOLD_LIFETIME_MS / 3,
+  );
   const outputTokens = allowance?.outputTokens ?? ask.outputTokens;
   const outcome = await send({ ...ask, outputTokens }, listener).finally(() => clearInterval(renewal));
   const { reading, failure } = outcome;

@@ -23,12 +23,25 @@ export interface Call extends Listener {
  */
 export async function callModel(meter: Meter, call: Call): Promise<Reply> {
   const model = routeName(meter, call.role);
-  const step = meter.trace?.step({ type: "model", name: call.purpose ?? call.role, model, prompt: call.prompt });
+  const step = meter.trace?.step({
+    type: "model",
+    name: call.purpose ?? call.role,
+    model,
+    prompt: call.prompt,
+  });
   const progress: Progress = { stepId: step?.id, used: [] };
   try {
-    const reply = await (model === OFFLINE ? askOffline(meter, call, progress) : askInTurn(meter, call, model, progress));
-    const calls = reply.toolCalls.map(({ name, args, malformed }) => `${name} ${malformed ?? JSON.stringify(args)}`);
-    step?.finish({ result: [reply.text, ...calls].join("\n").trim(), model: reply.route, usage: total(progress.used) });
+    const reply = await (model === OFFLINE
+      ? askOffline(meter, call, progress)
+      : askInTurn(meter, call, model, progress));
+    const calls = reply.toolCalls.map(
+      ({ name, args, malformed }) => `${name} ${malformed ?? JSON.stringify(args)}`,
+    );
+    step?.finish({
+      result: [reply.text, ...calls].join("\n").trim(),
+      model: reply.route,
+      usage: total(progress.used),
+    });
     return reply;
   } catch (error) {
     step?.finish({ error: messageOf(error), usage: total(progress.used) });

@@ -32,9 +32,14 @@ export async function checkModel(store: Store, profile: Profile, name: string): 
   const session = { id: "model-check", lineage_id: "model-check", model: name };
   const alone = { ...profile, config: { ...profile.config, roles: {}, fallbacks: [] } };
   const meter = { store, profile: alone, session };
-  if (!hasModel(meter, "auxiliary")) return { callsTools: true, price: { input: 0, output: 0 }, contextTokens: Infinity };
+  if (!hasModel(meter, "auxiliary"))
+    return { callsTools: true, price: { input: 0, output: 0 }, contextTokens: Infinity };
   const { toolCalls } = await callModel(meter, { role: "auxiliary", prompt: PROBE, maxOutputTokens: 1024 });
   const { price, contextTokens } = await factsOf(resolveRoute(profile, name));
   const rates = price?.(0);
-  return { callsTools: toolCalls.length > 0, price: rates && { input: rates.input, output: rates.output }, contextTokens };
+  return {
+    callsTools: toolCalls.length > 0,
+    price: rates && { input: rates.input, output: rates.output },
+    contextTokens,
+  };
 }

@@ -26,7 +26,11 @@ export class Failure extends Error {
 const OVERFLOW =
   /context[ _](length|size|window|limit)|(prompt|input) (is )?too long|too many (input )?tokens|token count.*exceeds|maximum prompt length|reduce the length|exceeded model token limit|request_too_large/i;
 const NO_CREDIT = /insufficient_quota|credit balance|insufficient (balance|credits)/i;
-const STATUS_OF_TYPE: Record<string, number> = { invalid_request_error: 400, authentication_error: 401, permission_error: 403 };
+const STATUS_OF_TYPE: Record<string, number> = {
+  invalid_request_error: 400,
+  authentication_error: 401,
+  permission_error: 403,
+};
 /** A gateway gave up waiting, while the model behind it may have gone on. */
 const GATEWAY_TIMEOUTS = [504, 524];
 
@@ -39,14 +43,28 @@ interface ErrorBody {
 
 /** From the `error` member of a response or of an event. */
 export function providerFailure(error: unknown, details: Details = {}): Failure {
-  const { message, type = "", code, metadata } = (typeof error === "object" && error ? error : { message: error }) as ErrorBody;
+  const {
+    message,
+    type = "",
+    code,
+    metadata,
+  } = (typeof error === "object" && error ? error : { message: error }) as ErrorBody;
   const said = typeof message === "string" ? message : JSON.stringify(message ?? error);
-  const status = details.status ?? (typeof code === "number" && code >= 400 && code < 600 ? code : STATUS_OF_TYPE[type]);
-  return new Failure([said, metadata?.raw].filter(Boolean).join(": "), { ...details, status, codes: `${type} ${code}` });
+  const status =
+    details.status ?? (typeof code === "number" && code >= 400 && code < 600 ? code : STATUS_OF_TYPE[type]);
+  return new Failure([said, metadata?.raw].filter(Boolean).join(": "), {
+    ...details,
+    status,
+    codes: `${type} ${code}`,
+  });
 }
 
 export function statusFailure(status: number, headers: IncomingHttpHeaders, body: string): Failure {
-  const details = { status, retryAfterMs: retryAfter(headers, body), unbilled: !GATEWAY_TIMEOUTS.includes(status) };
+  const details = {
+    status,
+    retryAfterMs: retryAfter(headers, body),
+    unbilled: !GATEWAY_TIMEOUTS.includes(status),
+  };
   if (status < 400) return new Failure(`a redirect to ${headers.location?.split("?")[0]}`, details);
   try {
     const [parsed] = [JSON.parse(body)].flat();
@@ -59,7 +77,11 @@ export function statusFailure(status: number, headers: IncomingHttpHeaders, body
 function retryAfter(headers: IncomingHttpHeaders, body: string): number | undefined {
   // Gemini says it in the body.
   const after = headers["retry-after"] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
-  const candidates = [Number(headers["retry-after-ms"]), Number(after) * 1000, Date.parse(after ?? "") - Date.now()];
+  const candidates = [
+    Number(headers["retry-after-ms"]),
+    Number(after) * 1000,
+    Date.parse(after ?? "") - Date.now(),
+  ];
   const wait = candidates.find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(0, wait);
 }
@@ -85,9 +107,12 @@ export function adapt({ quirks }: Route, failure: Failure, outputTokens: number)
   if (failure.details.status !== 400 && failure.details.status !== 422) return false;
   const smaller = [8192, 4096].find((cap) => cap < outputTokens);
   if (quirks.streamOptions && says(failure, /stream_options/)) quirks.streamOptions = false;
-  else if (!quirks.completionTokens && says(failure, /use 'max_completion_tokens'/i)) quirks.completionTokens = true;
-  else if (!quirks.reasoningRequired && says(failure, /reasoning_content.*(passed back|missing)/)) quirks.reasoningRequired = true;
-  else if (smaller && !says(failure, /budget_tokens/) && says(failure, /max_?(completion_|output_?)?tokens/i)) quirks.outputCap = smaller;
+  else if (!quirks.completionTokens && says(failure, /use 'max_completion_tokens'/i))
+    quirks.completionTokens = true;
+  else if (!quirks.reasoningRequired && says(failure, /reasoning_content.*(passed back|missing)/))
+    quirks.reasoningRequired = true;
+  else if (smaller && !says(failure, /budget_tokens/) && says(failure, /max_?(completion_|output_?)?tokens/i))
+    quirks.outputCap = smaller;
   else return false;
   return true;
 }
@@ -96,7 +121,11 @@ export function adapt({ quirks }: Route, failure: Failure, outputTokens: number)
 export function explain(route: Route, failure: Failure): string {
   const { status } = failure.details;
   const hidden = route.key ? failure.message.replaceAll(route.key, "[key]") : failure.message;
-  const said = hidden.replace(/[\p{Cc}\s]+/gu, " ").trim().slice(0, 400).replace(/\.$/, "");
+  const said = hidden
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .trim()
+    .slice(0, 400)
+    .replace(/\.$/, "");
   const cause = status ? `HTTP ${status}${said && ` (${said})`}` : said;
   return `${route.name}: ${cause}. ${cureFor(route, failure)}`.trim();
 }
@@ -116,7 +145,8 @@ function cureFor(route: Route, failure: Failure): string {
   if (status === 404 && route.api === "ollama") return `Fetch the model: ollama pull ${route.model}`;
   if (status === 404) return `Check the model's name, and ${provider}.base_url, which often ends in /v1.`;
   if (lasting || (status >= 300 && status < 400)) return `Check ${provider}.base_url.`;
-  if (!status && unbilled) return `Check that the server is running and can be reached, and ${provider}.base_url.`;
+  if (!status && unbilled)
+    return `Check that the server is running and can be reached, and ${provider}.base_url.`;
   if (says(failure, /^silent/)) return `If the model is only slow, raise ${provider}.timeout_seconds.`;
   if (retryAfterMs) return `Try again in ${Math.ceil(retryAfterMs / 1000)} s.`;
   return isTransient(failure) ? "Try again later, or name another model under `fallbacks`." : "";

@@ -19,7 +19,10 @@ export interface Post {
  * the key elsewhere. node:http is used because fetch adds some 90 ms of CPU to a process's first request.
  * @throws Failure, also when `signal` aborts, since only here is it known whether the request went out.
  */
-export async function postForEvents(post: Post, onEvent: (event: object) => void): Promise<{ saidDone: boolean }> {
+export async function postForEvents(
+  post: Post,
+  onEvent: (event: object) => void,
+): Promise<{ saidDone: boolean }> {
   const { url, headers, body, timeoutMs, signal } = post;
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const outgoing = request(url, { method: "POST", headers, signal });
@@ -39,7 +42,10 @@ export async function postForEvents(post: Post, onEvent: (event: object) => void
         const what = connected ? "lost the connection to" : "could not reach";
         reject(new Failure(`${what} ${url.origin} (${code ?? message})`, { unbilled: !connected }));
       };
-      timer = setTimeout(() => reject(new Failure(`silent for ${timeoutMs / 1000} s`, { unbilled: !connected })), timeoutMs);
+      timer = setTimeout(
+        () => reject(new Failure(`silent for ${timeoutMs / 1000} s`, { unbilled: !connected })),
+        timeoutMs,
+      );
       outgoing.on("error", lost).on("response", (response) => {
         const reader = readerFor(response, (data) => {
           timer?.refresh();
@@ -62,10 +68,12 @@ export async function postForEvents(post: Post, onEvent: (event: object) => void
           if (length > MAX_RESPONSE_CHARS) reject(new Failure("the response had no end", { lasting: true }));
           else guarded(() => reader.feed(text));
         });
-        response.on("end", () => guarded(() => {
-reader.end();
-resolve({ saidDone: false });
-}));
+        response.on("end", () =>
+          guarded(() => {
+            reader.end();
+            resolve({ saidDone: false });
+          }),
+        );
       });
       outgoing.end(body);
     });
@@ -78,7 +86,10 @@ resolve({ saidDone: false });
   }
 }
 
-function readerFor(response: IncomingMessage, onData: (data: string) => void): { feed(text: string): void; end(): void } {
+function readerFor(
+  response: IncomingMessage,
+  onData: (data: string) => void,
+): { feed(text: string): void; end(): void } {
   const { statusCode = 0, headers } = response;
   const type = headers["content-type"] ?? "";
   if (statusCode < 300 && !/json|html/.test(type)) {

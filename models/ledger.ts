@@ -27,7 +27,12 @@ export function openAccount(meter: Meter, role: string, route: string, stepId?: 
 }
 
 /** Holds a request's worst case. With no `demand`, the hold only marks a request of unknown price as sent. */
-export async function reserve(meter: Meter, account: Account, demand: Demand | undefined, signal?: AbortSignal): Promise<Allowance | undefined> {
+export async function reserve(
+  meter: Meter,
+  account: Account,
+  demand: Demand | undefined,
+  signal?: AbortSignal,
+): Promise<Allowance | undefined> {
   const { store, profile, lease } = meter;
   if (!demand) return void (await store.spend.reserve(account, lease, () => ({ nanos: 0 })));
   const hold = (): Promise<Allowance> =>
@@ -59,7 +64,10 @@ export async function settle(meter: Meter, account: Account, charge: Charge): Pr
 }
 
 /** Charges a tool's own fee. Call it before the tool runs. @throws BudgetError */
-export async function chargeFee(meter: Meter, fee: { tool: string; usd: number; stepId?: string }): Promise<void> {
+export async function chargeFee(
+  meter: Meter,
+  fee: { tool: string; usd: number; stepId?: string },
+): Promise<void> {
   const nanos = toNanos(fee.usd);
   if (nanos === 0) return;
   const account = openAccount(meter, "tool", fee.tool, fee.stepId);
@@ -68,7 +76,10 @@ export async function chargeFee(meter: Meter, fee: { tool: string; usd: number; 
 }
 
 /** Records a call that a hosted graph made with a client of its own. It is priced, but nothing could limit it. */
-export async function recordUsage(meter: Meter, call: { route: string; usage?: Usage; stepId?: string }): Promise<void> {
+export async function recordUsage(
+  meter: Meter,
+  call: { route: string; usage?: Usage; stepId?: string },
+): Promise<void> {
   const { price } = await factsOf(listingOf(meter.profile, call.route));
   await settle(meter, openAccount(meter, "graph", call.route, call.stepId), chargeFor(price, call));
 }

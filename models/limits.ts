@@ -43,8 +43,10 @@ function describeLimit(limits: Limits, balance: Balance): string {
 
 /** The most of `demand` that fits under every limit. @throws BudgetError */
 export function allow(limits: Limits, balances: Balance[], demand: Demand): Allowance {
-  const costAt = (outputTokens: number): number => demand.prompt + Math.ceil(outputTokens * demand.perOutputToken);
-  const roomIn = (balance: Balance): number => limitOf(limits, balance) - balance.spent - balance.uncertain - balance.held;
+  const costAt = (outputTokens: number): number =>
+    demand.prompt + Math.ceil(outputTokens * demand.perOutputToken);
+  const roomIn = (balance: Balance): number =>
+    limitOf(limits, balance) - balance.spent - balance.uncertain - balance.held;
   const tightest = balances.reduce((a, b) => (roomIn(b) < roomIn(a) ? b : a));
   const room = roomIn(tightest);
   const full = costAt(demand.outputTokens);

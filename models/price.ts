@@ -36,7 +36,8 @@ export async function factsOf(route: Listing): Promise<Facts> {
   const { price, context_tokens } = route.settings;
   const contextTokens = context_tokens ?? route.usualContext;
   if (price) return { contextTokens, price: () => withDefaults("config", price) };
-  if (isLocalOllama(route)) return { contextTokens, price: () => withDefaults("local", { input: 0, output: 0 }) };
+  if (isLocalOllama(route))
+    return { contextTokens, price: () => withDefaults("local", { input: 0, output: 0 }) };
 
   const published = await lookUp(route);
   return {
@@ -55,7 +56,9 @@ async function lookUp({ provider, baseUrl, model }: Listing): Promise<PriceCalcu
   const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   // The library matches names loosely, and would take "deepseek-local" for DeepSeek.
   const named = findProvider({ providerId: provider });
-  const seller = baseUrl ? (findProvider({ providerApiUrl: baseUrl.href }) ?? (named?.id === provider ? named : undefined)) : named;
+  const seller = baseUrl
+    ? (findProvider({ providerApiUrl: baseUrl.href }) ?? (named?.id === provider ? named : undefined))
+    : named;
   return (seller && calcPrice({}, model, { providerId: seller.id })) ?? undefined;
 }
 
@@ -79,8 +82,18 @@ function publishedPrice(prices: ModelPrice): Price | undefined {
   };
 }
 
-function withDefaults(source: Rates["source"], rates: Partial<Rates> & Pick<Rates, "input" | "output">): Rates {
-  const { input, output, cache_read = input, cache_write = input, cache_write_1h = cache_write, request = 0 } = rates;
+function withDefaults(
+  source: Rates["source"],
+  rates: Partial<Rates> & Pick<Rates, "input" | "output">,
+): Rates {
+  const {
+    input,
+    output,
+    cache_read = input,
+    cache_write = input,
+    cache_write_1h = cache_write,
+    request = 0,
+  } = rates;
   return { source, input, output, cache_read, cache_write, cache_write_1h, request };
 }
 
@@ -90,7 +103,8 @@ const NANOS_PER_TOKEN = 1000; // at $1 for a million
 export function worstCase(price: Price, inputTokens: number): { prompt: number; perOutputToken: number } {
   const { input, cache_read, cache_write, output, request } = price(inputTokens);
   return {
-    prompt: Math.ceil(inputTokens * Math.max(input, cache_read, cache_write) * NANOS_PER_TOKEN) + toNanos(request),
+    prompt:
+      Math.ceil(inputTokens * Math.max(input, cache_read, cache_write) * NANOS_PER_TOKEN) + toNanos(request),
     perOutputToken: output * NANOS_PER_TOKEN,
   };
 }
@@ -101,7 +115,11 @@ export function isFree(price: Price): boolean {
 }
 
 /** The ledger's figures for a request that reached the model. `held` is what was reserved for it. */
-export function chargeFor(price: Price | undefined, { usage, billedUsd, incomplete }: Reading, held = 0): Charge {
+export function chargeFor(
+  price: Price | undefined,
+  { usage, billedUsd, incomplete }: Reading,
+  held = 0,
+): Charge {
   const { cache_write_1h_tokens: longLived = 0, ...tokens } = usage ?? {};
   const charge = { ...NO_CHARGE, ...tokens };
   const rates = price?.(charge.input_tokens);
@@ -113,12 +131,20 @@ export function chargeFor(price: Price | undefined, { usage, billedUsd, incomple
       (cache_write_tokens - longLived) * rates.cache_write +
       longLived * rates.cache_write_1h;
     charge.input_nanos = Math.round(prompt * NANOS_PER_TOKEN);
-    charge.nanos = charge.input_nanos + Math.round(output_tokens * rates.output * NANOS_PER_TOKEN) + toNanos(rates.request);
+    charge.nanos =
+      charge.input_nanos +
+      Math.round(output_tokens * rates.output * NANOS_PER_TOKEN) +
+      toNanos(rates.request);
     charge.price = JSON.stringify(rates);
   }
   if (billedUsd !== undefined && rates?.source !== "config") {
     const nanos = toNanos(billedUsd);
-    return { ...charge, nanos, input_nanos: Math.min(charge.input_nanos, nanos), price: '{"source":"provider"}' };
+    return {
+      ...charge,
+      nanos,
+      input_nanos: Math.min(charge.input_nanos, nanos),
+      price: '{"source":"provider"}',
+    };
   }
   if (!price) return { ...charge, unpriced: 1 };
   if ((usage && !incomplete) || isFree(price)) return charge;

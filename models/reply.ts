@@ -13,7 +13,10 @@ export class VisibleText {
   constructor(private readonly onText?: (delta: string) => void) {}
 
   add(delta: string): void {
-    if (this.state === "answering") return this.show(delta);
+    if (this.state === "answering") {
+      this.show(delta);
+      return;
+    }
     const text = (this.undecided + delta).trimStart();
     if (this.state === "thinking") {
       const end = text.indexOf(CLOSE);

@@ -28,9 +28,14 @@ export async function askRoute(meter: Meter, call: Call, route: Route, progress:
   const { prompt, role, signal } = call;
   // Servers refuse a request whose prompt and allowance together pass the window.
   const room = Math.max(contextTokens - estimateTokens(prompt), contextTokens / 16);
-  const ceiling = Math.ceil(Math.min(route.settings.max_output_tokens ?? Math.min(USUAL_OUTPUT_TOKENS, contextTokens / 4), room));
+  const ceiling = Math.ceil(
+    Math.min(route.settings.max_output_tokens ?? Math.min(USUAL_OUTPUT_TOKENS, contextTokens / 4), room),
+  );
   // Only the executor's prompts grow from one another; writing any other to a cache would be a premium wasted.
-  const cacheKey = role === "executor" ? createHash("sha256").update(meter.session.id).digest("hex").slice(0, 32) : undefined;
+  const cacheKey =
+    role === "executor"
+      ? createHash("sha256").update(meter.session.id).digest("hex").slice(0, 32)
+      : undefined;
   let wanted = call.maxOutputTokens ?? ceiling;
 
   for (let failures = 0; ; ) {
@@ -38,7 +43,12 @@ export async function askRoute(meter: Meter, call: Call, route: Route, progress:
     const most = Math.min(ceiling, route.quirks.outputCap ?? ceiling);
     const outputTokens = Math.min(wanted, most);
     const account = openAccount(meter, role, route.name, progress.stepId);
-    const result = await attempt(meter, account, { route, prompt, outputTokens, contextTokens, cacheKey, price }, call);
+    const result = await attempt(
+      meter,
+      account,
+      { route, prompt, outputTokens, contextTokens, cacheKey, price },
+      call,
+    );
     if (result.usage) progress.used.push(result.usage);
 
     if (!result.failure) {
@@ -57,7 +67,8 @@ export async function askRoute(meter: Meter, call: Call, route: Route, progress:
     call.onRetry?.();
     if (isOverflow(failure)) throw new ContextOverflowError(explain(route, failure));
     if (adapt(route, failure, outputTokens)) continue;
-    const wait = failure.details.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** failures * (0.75 + Math.random() / 2);
+    const wait =
+      failure.details.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** failures * (0.75 + Math.random() / 2);
     if (++failures >= route.attempts || !isTransient(failure) || wait > LONGEST_WAIT_MS) {
       throw new ModelError(explain(route, failure));
     }

@@ -30,14 +30,33 @@ export interface Route extends Listing {
   timeoutMs: number;
   attempts: number;
   /** What this server turned out to need, learnt from its refusals and kept while the profile is unchanged. */
-  quirks: { outputCap?: number; completionTokens: boolean; streamOptions: boolean; reasoningRequired?: boolean };
+  quirks: {
+    outputCap?: number;
+    completionTokens: boolean;
+    streamOptions: boolean;
+    reasoningRequired?: boolean;
+  };
 }
 
 const BUILT_IN = new Map<string, { api: Api; url: string; keys: string[]; context: number }>([
   ["openai", { api: "openai", url: "https://api.openai.com/v1", keys: ["OPENAI_API_KEY"], context: 128_000 }],
-  ["anthropic", { api: "anthropic", url: "https://api.anthropic.com/v1", keys: ["ANTHROPIC_API_KEY"], context: 200_000 }],
-  ["google", { api: "google", url: "https://generativelanguage.googleapis.com/v1beta", keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"], context: 1_000_000 }],
-  ["openrouter", { api: "openai", url: "https://openrouter.ai/api/v1", keys: ["OPENROUTER_API_KEY"], context: 128_000 }],
+  [
+    "anthropic",
+    { api: "anthropic", url: "https://api.anthropic.com/v1", keys: ["ANTHROPIC_API_KEY"], context: 200_000 },
+  ],
+  [
+    "google",
+    {
+      api: "google",
+      url: "https://generativelanguage.googleapis.com/v1beta",
+      keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+      context: 1_000_000,
+    },
+  ],
+  [
+    "openrouter",
+    { api: "openai", url: "https://openrouter.ai/api/v1", keys: ["OPENROUTER_API_KEY"], context: 128_000 },
+  ],
   ["ollama", { api: "ollama", url: "http://127.0.0.1:11434", keys: [], context: 32_768 }],
 ]);
 
@@ -91,7 +110,8 @@ function buildRoute(profile: Profile, name: string): Route {
   const listing = listingOf(profile, name);
   const { provider, model, baseUrl } = listing;
   const { providers } = profile.config;
-  if (!model) throw new UsageError(`"${name}" does not name a model. Write provider/model, such as ollama/qwen3.`);
+  if (!model)
+    throw new UsageError(`"${name}" does not name a model. Write provider/model, such as ollama/qwen3.`);
   if (!baseUrl) {
     const nearest = closest(provider, [...BUILT_IN.keys(), ...Object.keys(providers)]);
     const cure = `athar config set providers.${provider}.base_url URL`;
@@ -116,17 +136,26 @@ function buildRoute(profile: Profile, name: string): Route {
   };
 }
 
-function findKey(profile: Profile, name: string, own: ProviderSettings, usual: string[]): Pick<Route, "key" | "keyVariable"> {
+function findKey(
+  profile: Profile,
+  name: string,
+  own: ProviderSettings,
+  usual: string[],
+): Pick<Route, "key" | "keyVariable"> {
   const variables = own.api_key_env ? [own.api_key_env] : usual;
   const keyVariable = variables.find((variable) => profile.secret(variable)) ?? variables[0];
   if (!keyVariable) return {};
   const key = profile.secret(keyVariable)?.trim();
   // A built-in provider that was pointed elsewhere may be a local server that wants no key.
   if (!key && (own.api_key_env || !own.base_url)) {
-    throw new UsageError(`${name} needs a key. Put ${keyVariable}=… in ${profile.folder}/.env, or run: athar setup`);
+    throw new UsageError(
+      `${name} needs a key. Put ${keyVariable}=… in ${profile.folder}/.env, or run: athar setup`,
+    );
   }
   if (key && /[^\x20-\x7e]/.test(key)) {
-    throw new UsageError(`${keyVariable} holds a character that no key has, such as a curly quote. Paste it again.`);
+    throw new UsageError(
+      `${keyVariable} holds a character that no key has, such as a curly quote. Paste it again.`,
+    );
   }
   return { key, keyVariable };
 }

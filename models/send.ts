@@ -33,7 +33,9 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
   const post = {
     url,
     headers: Object.fromEntries(
-      Object.entries({ ...headers, "content-type": "application/json", "user-agent": "athar" }).filter(([, value]) => value),
+      Object.entries({ ...headers, "content-type": "application/json", "user-agent": "athar" }).filter(
+        ([, value]) => value,
+      ),
     ),
     body: JSON.stringify(withOptions(body, route.settings.options), wellFormed),
     timeoutMs: route.timeoutMs,
@@ -54,7 +56,10 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
     failure = error instanceof Failure ? error : new Failure(`the reply could not be read (${error})`);
   }
   if (!draft.finish) {
-    return { reading: draft, failure: failure ?? new Failure(`the reply broke off (${draft.fault ?? "no ending"})`) };
+    return {
+      reading: draft,
+      failure: failure ?? new Failure(`the reply broke off (${draft.fault ?? "no ending"})`),
+    };
   }
 
   let text = visible.end();

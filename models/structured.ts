@@ -36,12 +36,18 @@ function read<T>(reply: Reply, schema: z.ZodType<T>): z.ZodSafeParseResult<T> | 
  * Asks for an object that fits `schema`, in words, so that any model can give it: alone, in a fence or amid prose.
  * Undefined when one correction does not get it either, or when the role has no model.
  */
-export async function askStructured<T>(meter: Meter, { schema, ...call }: Call & { schema: z.ZodType<T> }): Promise<T | undefined> {
+export async function askStructured<T>(
+  meter: Meter,
+  { schema, ...call }: Call & { schema: z.ZodType<T> },
+): Promise<T | undefined> {
   if (!hasModel(meter, call.role)) return undefined;
   const { $schema: _, ...shape } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   const system = `${call.prompt.system}\n\nReply with one JSON object and nothing else. It must fit this JSON Schema:\n${JSON.stringify(shape)}`;
   const ask = (...more: PromptMessage[]): Promise<Reply> =>
-    callModel(meter, { ...call, prompt: { ...call.prompt, system, messages: [...call.prompt.messages, ...more] } });
+    callModel(meter, {
+      ...call,
+      prompt: { ...call.prompt, system, messages: [...call.prompt.messages, ...more] },
+    });
 
   const reply = await ask();
   const result = read(reply, schema);

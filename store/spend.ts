@@ -126,7 +126,13 @@ export class Spend extends Costs {
     const key = `${account.day} ${account.delegated} ${account.role} ${account.route}`;
     await this.sql
       .insertInto("spend_totals")
-      .values([...periodsOf(account), { period: "use" as const, key }].map((period) => ({ profile, ...period, ...amounts })))
+      .values(
+        [...periodsOf(account), { period: "use" as const, key }].map((period) => ({
+          profile,
+          ...period,
+          ...amounts,
+        })),
+      )
       .onConflict((conflict) =>
         conflict.columns(["profile", "period", "key"]).doUpdateSet(Object.fromEntries(sums)),
       )

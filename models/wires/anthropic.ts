@@ -19,7 +19,13 @@ interface Event {
   index: number;
   message?: { usage?: Counts };
   content_block?: Block & { text?: string; id?: string; name?: string };
-  delta?: { text?: string; partial_json?: string; thinking?: string; signature?: string; stop_reason?: string | null };
+  delta?: {
+    text?: string;
+    partial_json?: string;
+    thinking?: string;
+    signature?: string;
+    stop_reason?: string | null;
+  };
   usage?: Counts;
 }
 
@@ -41,7 +47,9 @@ function textBlocks(text: string): Block[] {
 function blocksOf(message: PromptMessage): Block[] {
   if (message.role === "user") return textBlocks(message.text);
   if (message.role === "tool") {
-    return [{ type: "tool_result", tool_use_id: message.callId, content: message.text, is_error: message.isError }];
+    return [
+      { type: "tool_result", tool_use_id: message.callId, content: message.text, is_error: message.isError },
+    ];
   }
   const calls = message.toolCalls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args }));
   const blocks = [...textBlocks(message.text), ...calls];
@@ -59,10 +67,17 @@ export const anthropic: Wire<Event> = {
     if (cacheKey) {
       // The last breakpoint writes this prompt. The one before it reads the previous prompt, which the API
       // would find by itself only within twenty blocks. The first serves other sessions.
-      const ends = turns.filter((turn) => !turn.fromModel).slice(-2).map((turn) => turn.parts.at(-1));
+      const ends = turns
+        .filter((turn) => !turn.fromModel)
+        .slice(-2)
+        .map((turn) => turn.parts.at(-1));
       for (const block of [system[0], ...ends]) if (block) block.cache_control = BREAKPOINT;
     }
-    const tools = prompt.tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }));
+    const tools = prompt.tools.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      input_schema: parameters,
+    }));
     return {
       path: `${versionFor(route, "v1")}/messages`,
       headers: { "x-api-key": route.key, "anthropic-version": "2023-06-01" },
@@ -70,7 +85,10 @@ export const anthropic: Wire<Event> = {
         model: route.model,
         tools: tools.length > 0 ? tools : undefined,
         system: system.length > 0 ? system : undefined,
-        messages: turns.map(({ fromModel, parts }) => ({ role: fromModel ? "assistant" : "user", content: parts })),
+        messages: turns.map(({ fromModel, parts }) => ({
+          role: fromModel ? "assistant" : "user",
+          content: parts,
+        })),
         max_tokens: outputTokens,
         stream: true,
       },
@@ -102,7 +120,11 @@ export const anthropic: Wire<Event> = {
 
       // Counts are running totals, and a later event may correct or leave out any of them.
       Object.assign(counts, Object.fromEntries(Object.entries(usage ?? {}).filter(([, count]) => count)));
-      const { input_tokens = 0, cache_read_input_tokens: read = 0, cache_creation_input_tokens: written = 0 } = counts;
+      const {
+        input_tokens = 0,
+        cache_read_input_tokens: read = 0,
+        cache_creation_input_tokens: written = 0,
+      } = counts;
       if (!usage || input_tokens + read + written === 0) return;
       draft.incomplete = !draft.finish;
       draft.usage = {

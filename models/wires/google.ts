@@ -48,7 +48,10 @@ function contentsOf(messages: PromptMessage[]): object[] {
     });
     return [...(text ? [{ text, thoughtSignature: signed?.text }] : []), ...calls];
   }
-  return alternate(messages, partsOf).map(({ fromModel, parts }) => ({ role: fromModel ? "model" : "user", parts }));
+  return alternate(messages, partsOf).map(({ fromModel, parts }) => ({
+    role: fromModel ? "model" : "user",
+    parts,
+  }));
 }
 
 /** Other endings, such as MALFORMED_FUNCTION_CALL, are faults. */
@@ -62,11 +65,13 @@ function finishOf(reason: string): Draft["finish"] {
 export const google: Wire<Chunk> = {
   request({ route, prompt, outputTokens }) {
     // `parameters` takes only a subset of OpenAPI; `parametersJsonSchema` takes JSON Schema.
-    const functionDeclarations = prompt.tools.map(({ name, description, parameters: { $schema: _, ...schema } }) => ({
-      name,
-      description,
-      parametersJsonSchema: schema,
-    }));
+    const functionDeclarations = prompt.tools.map(
+      ({ name, description, parameters: { $schema: _, ...schema } }) => ({
+        name,
+        description,
+        parametersJsonSchema: schema,
+      }),
+    );
     const model = encodeURIComponent(route.model.replace(/^models\//, ""));
     return {
       path: `${versionFor(route, "v1beta")}/models/${model}:streamGenerateContent?alt=sse`,

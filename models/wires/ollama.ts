@@ -2,7 +2,10 @@ import type { PromptMessage } from "../prompt.ts";
 import { bearer, functionTools, type Wire } from "./wire.ts";
 
 interface Line {
-  message?: { content?: string; tool_calls?: { id?: string; function: { name: string; arguments?: object } }[] };
+  message?: {
+    content?: string;
+    tool_calls?: { id?: string; function: { name: string; arguments?: object } }[];
+  };
   done?: boolean;
   done_reason?: string;
   prompt_eval_count?: number;
@@ -13,7 +16,10 @@ function encode(message: PromptMessage): object {
   const plain = { role: message.role, content: message.text };
   if (message.role === "user") return plain;
   if (message.role === "tool") return { ...plain, tool_name: message.name, tool_call_id: message.callId };
-  return { ...plain, tool_calls: message.toolCalls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })) };
+  return {
+    ...plain,
+    tool_calls: message.toolCalls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })),
+  };
 }
 
 /**
@@ -26,7 +32,10 @@ export const ollama: Wire<Line> = {
     headers: bearer(route),
     body: {
       model: route.model,
-      messages: [...(prompt.system ? [{ role: "system", content: prompt.system }] : []), ...prompt.messages.map(encode)],
+      messages: [
+        ...(prompt.system ? [{ role: "system", content: prompt.system }] : []),
+        ...prompt.messages.map(encode),
+      ],
       tools: functionTools(prompt.tools),
       options: { num_ctx: contextTokens, num_predict: outputTokens },
       truncate: false,
@@ -41,6 +50,11 @@ export const ollama: Wire<Line> = {
     }
     if (line.done) draft.finish = line.done_reason === "length" ? "length" : "stop";
     if (!line.prompt_eval_count) return;
-    draft.usage = { input_tokens: line.prompt_eval_count, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: line.eval_count ?? 0 };
+    draft.usage = {
+      input_tokens: line.prompt_eval_count,
+      cache_read_tokens: 0,
+      cache_write_tokens: 0,
+      output_tokens: line.eval_count ?? 0,
+    };
   },
 };

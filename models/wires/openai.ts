@@ -47,7 +47,11 @@ interface Reasoning {
   extras?: Record<number, object>;
 }
 
-const FINISHES: Record<string, Draft["finish"]> = { length: "length", model_length: "length", content_filter: "refused" };
+const FINISHES: Record<string, Draft["finish"]> = {
+  length: "length",
+  model_length: "length",
+  content_filter: "refused",
+};
 /** Endings that mean the server gave up. */
 const FAULTS = ["error", "insufficient_system_resource", "abort"];
 
@@ -62,11 +66,21 @@ function encode(message: PromptMessage, { quirks }: Route): object {
     function: { name, arguments: JSON.stringify(args) },
     extra_content: extras?.[position],
   }));
-  return { role: "assistant", content: message.text || null, ...reasoning, tool_calls: calls.length > 0 ? calls : undefined };
+  return {
+    role: "assistant",
+    content: message.text || null,
+    ...reasoning,
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
 }
 
 function readCounts(draft: Draft, counts: Counts, route: Route): void {
-  const { prompt_tokens: input, completion_tokens = 0, total_tokens = 0, prompt_tokens_details: details } = counts;
+  const {
+    prompt_tokens: input,
+    completion_tokens = 0,
+    total_tokens = 0,
+    prompt_tokens_details: details,
+  } = counts;
   // No prompt is empty: zeros come from a server that does not count.
   if (!input) return;
   draft.usage = {
@@ -103,13 +117,18 @@ export const openai: Wire<Chunk> = {
     headers: bearer(route),
     body: {
       model: route.model,
-      messages: [...(prompt.system ? [{ role: "system", content: prompt.system }] : []), ...prompt.messages.map((message) => encode(message, route))],
+      messages: [
+        ...(prompt.system ? [{ role: "system", content: prompt.system }] : []),
+        ...prompt.messages.map((message) => encode(message, route)),
+      ],
       tools: functionTools(prompt.tools),
       [route.quirks.completionTokens ? "max_completion_tokens" : "max_tokens"]: outputTokens,
       stream: true,
       stream_options: route.quirks.streamOptions ? { include_usage: true } : undefined,
       prompt_cache_key: route.baseUrl.hostname === "api.openai.com" ? cacheKey : undefined,
-      ...(cacheKey && isOpenRouter(route) && route.model.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),
+      ...(cacheKey &&
+        isOpenRouter(route) &&
+        route.model.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),
     },
   }),
 
@@ -130,12 +149,14 @@ export const openai: Wire<Chunk> = {
       call.name ||= piece?.name ?? "";
       const args = piece?.arguments ?? "";
       call.args += typeof args === "string" ? args : JSON.stringify(args);
-      if (extra_content) reasoning.extras = { ...reasoning.extras, [draft.calls.indexOf(call)]: extra_content };
+      if (extra_content)
+        reasoning.extras = { ...reasoning.extras, [draft.calls.indexOf(call)]: extra_content };
     }
 
     return (chunk) => {
       const choice = chunk.choices?.[0];
-      const { content, refusal, reasoning_content, reasoning_details, tool_calls } = choice?.delta ?? choice?.message ?? {};
+      const { content, refusal, reasoning_content, reasoning_details, tool_calls } =
+        choice?.delta ?? choice?.message ?? {};
       for (const part of Array.isArray(content) ? content : [{ type: "text", text: content ?? "" }]) {
         if (part.type === "text") draft.addText(part.text ?? "");
       }

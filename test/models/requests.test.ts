@@ -7,8 +7,17 @@ import type { Prompt, Reply } from "../../models/prompt.ts";
 import { HI, LOOKUP, metered } from "./support.ts";
 
 /** The prompt after `reply`, as it is once stored and read back. */
-function after(prompt: Prompt, { text, toolCalls, echo }: Pick<Reply, "text" | "toolCalls" | "echo">): Prompt {
-  const results = toolCalls.map(({ id, name }) => ({ role: "tool", callId: id, name, text: "found", isError: false }));
+function after(
+  prompt: Prompt,
+  { text, toolCalls, echo }: Pick<Reply, "text" | "toolCalls" | "echo">,
+): Prompt {
+  const results = toolCalls.map(({ id, name }) => ({
+    role: "tool",
+    callId: id,
+    name,
+    text: "found",
+    isError: false,
+  }));
   const next = results.length > 0 ? results : [{ role: "user", text: "go on" }];
   const messages = [...prompt.messages, { role: "assistant", text, toolCalls, echo }, ...next];
   return JSON.parse(JSON.stringify({ ...prompt, messages }));
@@ -20,7 +29,9 @@ describe.each([
   ["google", "/v1/models/test:streamGenerateContent?alt=sse", { "x-goog-api-key": "k-123" }],
 ] as const)("%s", (wire, path, headers) => {
   test("the key goes in its header", async () => {
-    const config = (url: string) => ({ providers: { local: { api: wire, base_url: `${url}/`, api_key_env: "K" } } });
+    const config = (url: string) => ({
+      providers: { local: { api: wire, base_url: `${url}/`, api_key_env: "K" } },
+    });
     const { call, model } = await metered(["ok"], { wire, config, dotenv: { K: "k-123" } });
     await call();
     expect(model.requests[0]).toMatchObject({ path, headers, system: "Be brief.", last: { text: "hi" } });
@@ -28,7 +39,9 @@ describe.each([
 
   test("over twenty turns with tools, each request begins with the one before", async () => {
     const toolCalls = [{ id: "call_0", name: "lookup", args: { word: "a" } }];
-    const { call, model } = await metered(({ last }) => (last.role === "tool" ? "Done." : { toolCalls }), { wire });
+    const { call, model } = await metered(({ last }) => (last.role === "tool" ? "Done." : { toolCalls }), {
+      wire,
+    });
     let prompt = { ...HI, tools: [LOOKUP] } as Prompt;
     for (let round = 0; round < 40; round++) prompt = after(prompt, await call({ prompt }));
 
@@ -47,13 +60,22 @@ test("Anthropic gets cache breakpoints, but only on prompts that will be used ag
   await call({ prompt });
   await call({ prompt, role: "verifier" });
   const marks = ({ body }: any) =>
-    [body.system[0], ...body.messages.map(({ content }: any) => content.at(-1))].map((block) => +("cache_control" in block));
-  expect(model.requests.map(marks)).toEqual([[1, 0, 0, 1, 0, 1], [0, 0, 0, 0, 0, 0]]);
+    [body.system[0], ...body.messages.map(({ content }: any) => content.at(-1))].map(
+      (block) => +("cache_control" in block),
+    );
+  expect(model.requests.map(marks)).toEqual([
+    [1, 0, 0, 1, 0, 1],
+    [0, 0, 0, 0, 0, 0],
+  ]);
 });
 
 test("Anthropic's signed thinking goes back to the model that wrote it, and to no other", async () => {
   const events = [
-    { type: "content_block_start", index: 0, content_block: { type: "thinking", thinking: "", signature: "" } },
+    {
+      type: "content_block_start",
+      index: 0,
+      content_block: { type: "thinking", thinking: "", signature: "" },
+    },
     { type: "content_block_delta", index: 0, delta: { thinking: "Let me " } },
     { type: "content_block_delta", index: 0, delta: { thinking: "look." } },
     { type: "content_block_delta", index: 0, delta: { signature: "c2ln" } },
@@ -83,12 +105,18 @@ test("Gemini gets its thought signature back, and the stand-in on another model'
 });
 
 test("reasoning from an OpenAI-compatible server goes back whole", async () => {
-  const detail = (fields: object) => ({ reasoning_details: [{ type: "reasoning.text", index: 0, ...fields }] });
+  const detail = (fields: object) => ({
+    reasoning_details: [{ type: "reasoning.text", index: 0, ...fields }],
+  });
   const extra_content = { google: { thought_signature: "c2ln" } };
   const events = [
     { reasoning_content: "Let me ", ...detail({ text: "Let me " }) },
     { reasoning_content: "look.", ...detail({ text: "look.", signature: "c2ln" }) },
-    { tool_calls: [{ index: 0, id: "functions.lookup:0", function: { name: "lookup", arguments: "{}" }, extra_content }] },
+    {
+      tool_calls: [
+        { index: 0, id: "functions.lookup:0", function: { name: "lookup", arguments: "{}" }, extra_content },
+      ],
+    },
   ].map((delta, n) => ({ choices: [{ delta, finish_reason: n === 2 ? "tool_calls" : null }] }));
   const { call, model } = await metered([{ events }, "ok"]);
   await call({ prompt: after(HI, await call()) });
@@ -111,7 +139,9 @@ test.each([
   const { body, messages, system } = model.requests[0];
   const calls = messages.flatMap(({ toolCalls }) => toolCalls);
   expect(calls).toEqual(Array(4).fill({ id: expect.stringMatching(shape), name: "no_such_tool", args: {} }));
-  expect([...new Set(calls.map(({ id }) => id))]).toEqual(body.messages.flatMap((m: any) => m.tool_call_id ?? []));
+  expect([...new Set(calls.map(({ id }) => id))]).toEqual(
+    body.messages.flatMap((m: any) => m.tool_call_id ?? []),
+  );
   expect(messages.filter(({ role }) => role === "assistant")).toHaveLength(4);
   expect(system).toBe("half an emoji \ufffd");
 });
@@ -137,20 +167,40 @@ async function plainServer(type: string, body: string) {
 
 test("Ollama is told the context window, never truncates, and costs a recorded zero", async () => {
   const lines = [
-    { message: { content: "Looking.", tool_calls: [{ function: { name: "lookup", arguments: { word: "a" } } }] } },
+    {
+      message: {
+        content: "Looking.",
+        tool_calls: [{ function: { name: "lookup", arguments: { word: "a" } } }],
+      },
+    },
     { done: true, done_reason: "stop", prompt_eval_count: 30, eval_count: 8 },
   ];
-  const { requests, base_url } = await plainServer("application/x-ndjson", lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  const { requests, base_url } = await plainServer(
+    "application/x-ndjson",
+    lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+  );
   const config = { model: "ollama/qwen3", providers: { ollama: { base_url } }, limits: { day_usd: 0 } };
   const { call, cost } = await metered([], { config });
-  expect(await call()).toMatchObject({ text: "Looking.", toolCalls: [{ args: { word: "a" } }], usage: { input_tokens: 30 } });
-  expect(requests).toMatchObject([{ path: "/api/chat", body: { options: { num_ctx: 32_768 }, truncate: false } }]);
+  expect(await call()).toMatchObject({
+    text: "Looking.",
+    toolCalls: [{ args: { word: "a" } }],
+    usage: { input_tokens: 30 },
+  });
+  expect(requests).toMatchObject([
+    { path: "/api/chat", body: { options: { num_ctx: 32_768 }, truncate: false } },
+  ]);
   expect(await cost()).toEqual({ usd: 0, state: "complete" });
 });
 
 test.each([
-  ["application/json", JSON.stringify({ choices: [{ message: { content: "ok" }, finish_reason: "stop" }] }, null, 2)],
-  ["text/event-stream", ': waiting\r\n\r\ndata:{"choices":[{"delta":{"content":"ok"},"finish_reason":"stop"}]}'],
+  [
+    "application/json",
+    JSON.stringify({ choices: [{ message: { content: "ok" }, finish_reason: "stop" }] }, null, 2),
+  ],
+  [
+    "text/event-stream",
+    ': waiting\r\n\r\ndata:{"choices":[{"delta":{"content":"ok"},"finish_reason":"stop"}]}',
+  ],
 ])("a server that answers in loose %s is understood", async (type, body) => {
   const { base_url } = await plainServer(type, body);
   const { call } = await metered([], { config: { providers: { local: { base_url } } } });

@@ -1,10 +1,12 @@
 import fc from "fast-check";
+import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { BudgetError } from "../../models/errors.ts";
 import { chargeFee, openAccount, recordUsage } from "../../models/ledger.ts";
 import type { Prompt } from "../../models/prompt.ts";
 import { boundTokens } from "../../models/tokens.ts";
 import { costOf, formatCost, formatSessionCost, formatTurnCost, formatUsd } from "../../store/cost.ts";
+import { LeaseLostError } from "../../store/errors.ts";
 import { Profiles } from "../../store/profile.ts";
 import { NO_CHARGE } from "../../store/spend/tables.ts";
 import { HOLD_LIFETIME_MS } from "../../store/spend.ts";
@@ -13,7 +15,10 @@ import { writeProfile } from "../support/home.ts";
 import { HI, metered } from "./support.ts";
 
 const costing = (usd: number) => ({ text: "ok", usage: { input: usd * 1e6, output: 0 } });
-const published = (model: string) => (base_url: string) => ({ model, providers: { [model.split("/")[0]]: { base_url } } });
+const published = (model: string) => (base_url: string) => ({
+  model,
+  providers: { [model.split("/")[0]]: { base_url } },
+});
 
 function skipAhead(ms: number) {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
@@ -21,7 +26,9 @@ function skipAhead(ms: number) {
 }
 
 test("cached tokens are charged once, at their own price", async () => {
-  const { call, rows } = await metered([{ text: "ok", usage: { input: 17_903, cached: 17_817, output: 10 } }]);
+  const { call, rows } = await metered([
+    { text: "ok", usage: { input: 17_903, cached: 17_817, output: 10 } },
+  ]);
   await call();
   expect((await rows())[0].nanos).toBe(86 * 1000 + 17_817 * 100 + 10 * 4000);
 });
@@ -31,13 +38,21 @@ test.each([
   [300_000, 0.765],
 ])("a prompt of %i tokens is priced in its own tier", async (input, usd) => {
   const config = published("google/gemini-2.5-pro");
-  const { call, cost } = await metered([{ text: "ok", usage: { input, output: 1000 } }], { wire: "google", config });
+  const { call, cost } = await metered([{ text: "ok", usage: { input, output: 1000 } }], {
+    wire: "google",
+    config,
+  });
   await call();
   expect(await cost()).toEqual({ usd, state: "complete" });
 });
 
 test("OpenRouter's own figure is taken, for a model with no listed price too", async () => {
-  const usage = { prompt_tokens: 9, cost: 0.001, is_byok: true, cost_details: { upstream_inference_cost: 0.02 } };
+  const usage = {
+    prompt_tokens: 9,
+    cost: 0.001,
+    is_byok: true,
+    cost_details: { upstream_inference_cost: 0.02 },
+  };
   const events = [{ choices: [{ delta: { content: "ok" }, finish_reason: "stop" }], usage }];
   const { call, cost } = await metered([{ events }], { config: published("openrouter/openrouter/auto") });
   await call();
@@ -45,7 +60,9 @@ test("OpenRouter's own figure is taken, for a model with no listed price too", a
 });
 
 test("calls that only the provider prices still stop at the default daily limit", async () => {
-  const events = [{ choices: [{ delta: { content: "ok" }, finish_reason: "stop" }], usage: { prompt_tokens: 9, cost: 21 } }];
+  const events = [
+    { choices: [{ delta: { content: "ok" }, finish_reason: "stop" }], usage: { prompt_tokens: 9, cost: 21 } },
+  ];
   const { call } = await metered([{ events }], { config: published("openrouter/openrouter/auto") });
   await call();
   await expect(call()).rejects.toThrow("daily limit of $20.00");
@@ -57,7 +74,9 @@ test("no price or no usage is never $0.00", async () => {
   await call();
   expect(formatCost(await cost())).toBe("unavailable");
   await call();
-  expect(formatCost(await cost(), "explained")).toBe("at least $0.42 (no price for 1 call, no usage for 1 call)");
+  expect(formatCost(await cost(), "explained")).toBe(
+    "at least $0.42 (no price for 1 call, no usage for 1 call)",
+  );
 });
 
 test("under the user's own limit, a model with no price is refused with the line that mends it", async () => {
@@ -66,31 +85,41 @@ test("under the user's own limit, a model with no price is refused with the line
 });
 
 test("a first hi on a dear, large model runs under a $5 limit", async () => {
-  const config = (url: string) => ({ ...published("anthropic/claude-opus-4-1")(url), limits: { session_usd: 5 } });
+  const config = (url: string) => ({
+    ...published("anthropic/claude-opus-4-1")(url),
+    limits: { session_usd: 5 },
+  });
   const { call, model } = await metered(["Hello."], { wire: "anthropic", config });
   await call();
   expect(model.requests[0].maxOutputTokens).toBe(16_384);
 });
 
 test("the allowance shrinks to fit a limit; if that buys nothing, the limit is what stops the turn", async () => {
-  const { call, model } = await metered(["ok", { text: "", finish: "length" }], { config: { limits: { task_usd: 0.01 } } });
+  const { call, model } = await metered(["ok", { text: "", finish: "length" }], {
+    config: { limits: { task_usd: 0.01 } },
+  });
   await call();
   expect(model.requests[0].maxOutputTokens).toBeGreaterThan(2000);
   expect(model.requests[0].maxOutputTokens).toBeLessThan(2500);
   await expect(call()).rejects.toThrow(BudgetError);
 });
 
-test.each(["task", "session", "day"])("the %s limit warns once, stops, and lets go when raised", async (period) => {
-  const key = `${period}_usd`;
-  const script = [costing(0.5), costing(0.35), costing(0.149), "Going on."];
-  const { call, warnings, home, model } = await metered(script, { config: { limits: { [key]: 1 } } });
-  for (let n = 0; n < 3; n++) await call();
-  expect(warnings).toEqual([expect.stringMatching(/Over 80% .* \$0.15 is left/)]);
-  await expect(call()).rejects.toThrow(new RegExp(`\\$1.00 spent, \\$0.00 held, and up to \\$0.0027 needed.*limits.${key} 2$`));
+test.each(["task", "session", "day"])(
+  "the %s limit warns once, stops, and lets go when raised",
+  async (period) => {
+    const key = `${period}_usd`;
+    const script = [costing(0.5), costing(0.35), costing(0.149), "Going on."];
+    const { call, warnings, home, model } = await metered(script, { config: { limits: { [key]: 1 } } });
+    for (let n = 0; n < 3; n++) await call();
+    expect(warnings).toEqual([expect.stringMatching(/Over 80% .* \$0.15 is left/)]);
+    await expect(call()).rejects.toThrow(
+      new RegExp(`\\$1.00 spent, \\$0.00 held, and up to \\$0.0027 needed.*limits.${key} 2$`),
+    );
 
-  writeProfile(home, "default", { config: { ...model.config, limits: { [key]: 2 } } });
-  expect((await call({}, { profile: new Profiles(home).get("default") })).text).toBe("Going on.");
-});
+    writeProfile(home, "default", { config: { ...model.config, limits: { [key]: 2 } } });
+    expect((await call({}, { profile: new Profiles(home).get("default") })).text).toBe("Going on.");
+  },
+);
 
 test("the default daily limit outlives a deleted session, spares other profiles and ends with the day", async () => {
   const { call, store, meter } = await metered([costing(20), "a", "b"]);
@@ -104,11 +133,15 @@ test("the default daily limit outlives a deleted session, spares other profiles 
 });
 
 test("a call that only others' holds keep out waits for them", async () => {
-  const { call, model, store, meter } = await metered([{ text: "a", hang: true }, "b"], { config: { limits: { session_usd: 0.05 } } });
+  const { call, model, store, meter } = await metered([{ text: "a", hang: true }, "b"], {
+    config: { limits: { session_usd: 0.05 } },
+  });
   const first = call();
   await model.received(1);
   const second = call();
-  expect(formatSessionCost(await store.spend.ofLineage(meter.session.id), 0.05)).toBe("$0.00 / $0.05 ($0.05 reserved)");
+  expect(formatSessionCost(await store.spend.ofLineage(meter.session.id), 0.05)).toBe(
+    "$0.00 / $0.05 ($0.05 reserved)",
+  );
   expect(formatTurnCost(await store.spend.ofTrace("turn"))).toContain("so far");
   model.release();
   expect([(await first).text, (await second).text]).toEqual(["a", "b"]);
@@ -124,7 +157,27 @@ test("a hold left by a killed process turns uncertain, once, and still counts fo
   await call();
   await store.spend.settle(account, { ...NO_CHARGE, nanos: 5 });
   expect(await rows()).toMatchObject([{ unmeasured: 1, uncertain_nanos: 0.99e9 }, { unmeasured: 0 }]);
-  await expect(chargeFee(meter, { tool: "web_search", usd: 0.5 })).rejects.toThrow("$0.99 of it for calls whose cost is unknown");
+  await expect(chargeFee(meter, { tool: "web_search", usd: 0.5 })).rejects.toThrow(
+    "$0.99 of it for calls whose cost is unknown",
+  );
+});
+
+test("a takeover settles the old worker's holds, and the old worker can send nothing more", async () => {
+  const { call, store, meter, model, rows } = await metered([{ text: "late", hang: true }]);
+  await sql`insert into runs (id, profile, session_id, turn_id, graph_id, assistant_id, source, status, strategy,
+      request, metadata, position, not_before, epoch, attempts, created_at, updated_at)
+    values ('run', 'default', ${meter.session.id}, 'turn', '', '', '', 'running', '', '{}', '{}', 1, 0, 1, 1, 0, 0)`.execute(
+    store.sql,
+  );
+  const lease = { runId: "run", epoch: 1 };
+  const inFlight = call({}, { lease });
+  await model.received(1);
+  await sql`update runs set epoch = 2`.execute(store.sql);
+  await store.spend.settleAbandoned("run");
+  model.release();
+  await inFlight;
+  expect(await rows()).toMatchObject([{ unmeasured: 1 }]);
+  await expect(call({}, { lease })).rejects.toThrow(LeaseLostError);
 });
 
 test("a turn's cost is split by who spent it, fees and hosted graphs included", async () => {
@@ -144,10 +197,15 @@ test("a prompt's worst case uses the provider's earlier count only while its beg
   const { call } = await metered([{ text: "ok", usage: { input: 10_000 } }]);
   const long: Prompt = { ...HI, system: "word ".repeat(10_000) };
   const { text, toolCalls, echo } = await call({ prompt: long });
-  const next: Prompt = { ...long, messages: [...long.messages, { role: "assistant", text, toolCalls, echo }] };
+  const next: Prompt = {
+    ...long,
+    messages: [...long.messages, { role: "assistant", text, toolCalls, echo }],
+  };
   expect(boundTokens(next, "local/test").tokens).toBeLessThan(10_100);
   expect(boundTokens(next, "local/other").tokens).toBeGreaterThan(50_000);
-  expect(boundTokens({ ...next, system: "x7Q-9".repeat(10_000) }, "local/test").tokens).toBeGreaterThan(50_000);
+  expect(boundTokens({ ...next, system: "x7Q-9".repeat(10_000) }, "local/test").tokens).toBeGreaterThan(
+    50_000,
+  );
 });
 
 test("amounts are written in cents, or in as many places as show them", () => {
@@ -155,7 +213,9 @@ test("amounts are written in cents, or in as many places as show them", () => {
   expect(written.join(" ")).toBe("$0.00 $0.000000001 $0.00042 $0.05 $0.087 $0.10 $0.42 $1234.50");
   fc.assert(
     fc.property(fc.oneof(fc.integer({ min: 1, max: 1e6 }), fc.integer({ min: 1 })), (nanos) => {
-      const shown = Number(formatCost(costOf({ nanos, unpriced: 1, unmeasured: 0 }), "short").replace("≥ $", ""));
+      const shown = Number(
+        formatCost(costOf({ nanos, unpriced: 1, unmeasured: 0 }), "short").replace("≥ $", ""),
+      );
       return shown > 0.9 * (nanos / 1e9) && shown <= nanos / 1e9;
     }),
     { seed: 1 },

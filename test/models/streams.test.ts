@@ -17,7 +17,12 @@ describe.each(["openai", "anthropic", "google"] as const)("%s", (wire) => {
     const reply = await call({ onText: (text) => deltas.push(text) });
     expect(deltas).toEqual(["One ", "moment, ", "please."]);
     expect(reply).toMatchObject({ text: "One moment, please.", toolCalls, finish: "stop" });
-    expect(reply.usage).toEqual({ input_tokens: 100, cache_read_tokens: 60, cache_write_tokens: 0, output_tokens: 9 });
+    expect(reply.usage).toEqual({
+      input_tokens: 100,
+      cache_read_tokens: 60,
+      cache_write_tokens: 0,
+      output_tokens: 9,
+    });
     expect(new Set(reply.toolCalls.map(({ id }) => id)).size).toBe(2);
   });
 
@@ -46,7 +51,11 @@ test.each([
 
 test("content in parts keeps the text and leaves the thinking", async () => {
   const thinking = { type: "thinking", thinking: [{ type: "text", text: "Hm." }] };
-  const reply = await read(delta({ content: [thinking] }), delta({ content: [{ type: "text", text: "Six." }] }), STOP);
+  const reply = await read(
+    delta({ content: [thinking] }),
+    delta({ content: [{ type: "text", text: "Six." }] }),
+    STOP,
+  );
   expect(reply.text).toBe("Six.");
 });
 
@@ -64,11 +73,18 @@ test("interleaved pieces with blank ids and names join their calls", async () =>
 });
 
 test.each([
-  [{ index: 0, id: "a" }, { index: 0, id: "b" }],
+  [
+    { index: 0, id: "a" },
+    { index: 0, id: "b" },
+  ],
   [{}, {}],
-  [{ index: 0, id: "same" }, { index: 1, id: "same" }],
+  [
+    { index: 0, id: "same" },
+    { index: 1, id: "same" },
+  ],
 ])("calls marked %j and %j stay apart", async (first, second) => {
-  const call = (mark: object, n: number) => piece({ ...mark, function: { name: "lookup", arguments: { n } } });
+  const call = (mark: object, n: number) =>
+    piece({ ...mark, function: { name: "lookup", arguments: { n } } });
   const { toolCalls } = await read(call(first, 1), call(second, 2), STOP);
   expect(toolCalls.map(({ args }) => args)).toEqual([{ n: 1 }, { n: 2 }]);
   expect(toolCalls[0].id).not.toBe(toolCalls[1].id);
@@ -87,13 +103,19 @@ test("a call written as text is a call only when the reply is nothing else", asy
   const written = '<tool_call>{"name":"lookup","arguments":{"word":"a"}}</tool_call>';
   const { call } = await metered([written, `The page says ${written}`]);
   const prompt = { ...HI, tools: [LOOKUP] };
-  expect(await call({ prompt })).toMatchObject({ text: "", toolCalls: [{ name: "lookup", args: { word: "a" } }] });
+  expect(await call({ prompt })).toMatchObject({
+    text: "",
+    toolCalls: [{ name: "lookup", args: { word: "a" } }],
+  });
   expect((await call({ prompt })).toolCalls).toEqual([]);
 });
 
 test("a stream with no finish reason is whole only if it gave its counts", async () => {
   const usage = { prompt_tokens: 5, completion_tokens: 1 };
-  const { call } = await metered([{ events: [delta({ content: "Ha" })] }, { events: [{ ...delta({ content: "Whole." }), usage }] }]);
+  const { call } = await metered([
+    { events: [delta({ content: "Ha" })] },
+    { events: [{ ...delta({ content: "Whole." }), usage }] },
+  ]);
   expect((await call()).text).toBe("Whole.");
 });
 
@@ -114,7 +136,7 @@ test("a leading think block is hidden wherever the chunks divide", () => {
       const streamed: string[] = [];
       const text = new VisibleText((delta) => streamed.push(delta));
       const unsent = [...raw];
- while (unsent.length > 0) text.add(unsent.splice(0, sizes.next().value).join(""));
+      while (unsent.length > 0) text.add(unsent.splice(0, sizes.next().value).join(""));
       expect([text.end(), streamed.join("")]).toEqual([expected, expected]);
     }),
     { seed: 1 },
@@ -124,11 +146,21 @@ test("a leading think block is hidden wherever the chunks divide", () => {
 test("Anthropic's later counts replace its first, and each cache lifetime has its own price", async () => {
   const written = { cache_creation_input_tokens: 300, cache_creation: { ephemeral_1h_input_tokens: 100 } };
   const events = [
-    { type: "message_start", message: { usage: { input_tokens: 5, cache_read_input_tokens: 1000, ...written } } },
+    {
+      type: "message_start",
+      message: { usage: { input_tokens: 5, cache_read_input_tokens: 1000, ...written } },
+    },
     { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "ok" } },
-    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { input_tokens: 10, output_tokens: 2 } },
+    {
+      type: "message_delta",
+      delta: { stop_reason: "end_turn" },
+      usage: { input_tokens: 10, output_tokens: 2 },
+    },
   ];
-  const config = (base_url: string) => ({ model: "anthropic/claude-opus-4-5", providers: { anthropic: { base_url } } });
+  const config = (base_url: string) => ({
+    model: "anthropic/claude-opus-4-5",
+    providers: { anthropic: { base_url } },
+  });
   const { call, rows } = await metered([{ events }], { wire: "anthropic", config });
   expect((await call()).usage).toMatchObject({ input_tokens: 1310, cache_write_tokens: 300 });
   expect((await rows())[0].nanos).toBe(10 * 5000 + 1000 * 500 + 200 * 6250 + 100 * 10_000 + 2 * 25_000);
