@@ -1,5 +1,4 @@
 import fc from "fast-check";
-import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { BudgetError } from "../../models/errors.ts";
 import { chargeFee, openAccount, recordUsage } from "../../models/ledger.ts";
@@ -8,6 +7,7 @@ import { boundTokens } from "../../models/tokens.ts";
 import { costOf, formatCost, formatSessionCost, formatTurnCost, formatUsd } from "../../store/cost.ts";
 import { LeaseLostError } from "../../store/errors.ts";
 import { Profiles } from "../../store/profile.ts";
+import type { Run } from "../../store/run.ts";
 import { NO_CHARGE } from "../../store/spend/tables.ts";
 import { HOLD_LIFETIME_MS } from "../../store/spend.ts";
 import { Store } from "../../store/store.ts";
@@ -164,15 +164,31 @@ test("a hold left by a killed process turns uncertain, once, and still counts fo
 
 test("a takeover settles the old worker's holds, and the old worker can send nothing more", async () => {
   const { call, store, meter, model, rows } = await metered([{ text: "late", hang: true }]);
-  await sql`insert into runs (id, profile, session_id, turn_id, graph_id, assistant_id, source, status, strategy,
-      request, metadata, position, not_before, epoch, attempts, created_at, updated_at)
-    values ('run', 'default', ${meter.session.id}, 'turn', '', '', '', 'running', '', '{}', '{}', 1, 0, 1, 1, 0, 0)`.execute(
-    store.sql,
-  );
+  const { id } = meter.session;
+  const fields = {
+    id: "run",
+    session_id: id,
+    root_id: id,
+    turn_id: "turn",
+    graph_id: "agent",
+    assistant_id: "agent",
+    status: "running",
+    strategy: "enqueue",
+    sender: {},
+    request: {},
+    metadata: {},
+    position: 1,
+    not_before: 0,
+    epoch: 1,
+    attempts: 1,
+    created_at: 0,
+    updated_at: 0,
+  };
+  await store.runs.insert(fields as Run);
   const lease = { runId: "run", epoch: 1 };
   const inFlight = call({}, { lease });
   await model.received(1);
-  await sql`update runs set epoch = 2`.execute(store.sql);
+  await store.runs.handBack(lease);
   await store.spend.settleAbandoned("run");
   model.release();
   await inFlight;
