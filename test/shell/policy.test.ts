@@ -171,6 +171,7 @@ test("a request shows the line and folder, and says what each grant would cover 
 test("a line too long to check is refused, with what to do instead", async () => {
   const { review } = project();
   await expect(review(`${"ls|".repeat(5000)}ls`)).rejects.toThrow("Split this one");
+  await expect(review(`${'echo "$('.repeat(200)}${')"'.repeat(200)}`)).rejects.toThrow("nested too deeply");
   await expect(review(`echo ${"a".repeat(40_000)}`)).rejects.toThrow("write_file");
 });
 

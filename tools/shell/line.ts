@@ -12,6 +12,7 @@ import { ToolError } from "../tool.ts";
 import { type Argument, readWord, type Variables } from "./words.ts";
 
 const MAX_FOLDERS = 8;
+const MAX_DEPTH = 100;
 const MAX_WORDS = 1000;
 
 /** A simple command, wherever in the line it stands. */
@@ -57,6 +58,7 @@ class LineReader {
   readonly line: Line = { commands: [], redirections: [], inputs: [] };
   private piped: Invocation[] = [];
   private wordsRead = 0;
+  private depth = 0;
 
   constructor(
     private folders: string[],
@@ -64,6 +66,7 @@ class LineReader {
   ) {}
 
   visit(node: SyntaxNode): void {
+    if (++this.depth > MAX_DEPTH) throw new ToolError("This line is nested too deeply to check. Split it.");
     if (node.type === "Command") this.command(node, false);
     else if (node.type === "AndOr") this.chain(node);
     else if (node.type === "Pipeline") this.pipeline(node.commands);
@@ -71,6 +74,7 @@ class LineReader {
       this.note(node);
       forEachChild(node, (child) => (child.type === "Word" ? this.substitutions(child) : this.visit(child)));
     }
+    this.depth--;
   }
 
   private note(node: SyntaxNode): void {

@@ -8,7 +8,7 @@ import { type Invocation, type Line, type Redirection, readLine } from "./line.t
 import { isFolder, type Places, Reach } from "./reach.ts";
 import { recognise, type Usage } from "./usage.ts";
 
-const MAX_NESTED_SCRIPTS = 32;
+const MAX_NESTED_SCRIPTS = 8;
 const MAX_SHOWN = 200;
 
 /**

@@ -6,7 +6,8 @@ import { ToolError } from "../tool.ts";
 import { type Argument, WILDCARD } from "./words.ts";
 
 const MAX_ENTRIES = 10_000;
-const MAX_PATH_LENGTH = 1024;
+const MAX_PATH_LENGTH = 4096;
+const MAX_PATH_DEPTH = 40;
 
 /** Real paths, all three. */
 export interface Places {
@@ -67,7 +68,7 @@ export class Reach {
 
   private check(name: string, folder: string, writes: boolean): string {
     const { workspace, atharHome } = this.places;
-    if (name.length > MAX_PATH_LENGTH) {
+    if (name.length > MAX_PATH_LENGTH || name.split("/").length > MAX_PATH_DEPTH) {
       this.object("it has a word too long to check as a path");
       return folder;
     }
