@@ -4,7 +4,7 @@ import { ENGINES, type Hit, MAX_RESULTS } from "./web/engines.ts";
 import { reasonOf } from "./web/failure.ts";
 import { comparable } from "./web/known-urls.ts";
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_SECONDS = 20;
 const schema = z.object({ query: z.string().trim().min(1).max(400) });
 
 export const webSearch: Tool<z.output<typeof schema>> = {
@@ -45,14 +45,18 @@ async function search(query: string, { profile, signal }: ToolContext): Promise<
   const key = variable ? profile.secret(variable) : "";
   if (key === undefined) throw new ToolError(`Search needs a key: set ${variable} in the profile's .env.`);
 
-  const failed = (why: string): ToolError => new ToolError(`The ${settings.engine} search failed: ${why}`);
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  const failed = (why: string): ToolError =>
+    new ToolError(
+      `The ${settings.engine} search failed: ${timeout.aborted ? `no answer in ${TIMEOUT_SECONDS} seconds.` : why}`,
+    );
   const { path, init } = engine.request(query, key);
   const base = (settings.url ?? engine.url ?? "").replace(/(\/search)?\/*$/, "");
   // The user chose this address, so it needs no guard. A redirect would take the key elsewhere.
   const response = await fetch(`${base}/${path}`, {
     ...init,
     redirect: "manual",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    signal: AbortSignal.any([signal, timeout]),
   }).catch((error: unknown) => {
     signal.throwIfAborted();
     throw failed(`${reasonOf(error)}. Check web.search in config.yaml.`);

@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { readPage } from "../../tools/read-page.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { pdfOf } from "../files/support.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { serving, site } from "./site.ts";
 
@@ -75,15 +76,7 @@ test("reads text in the charset that the server names", async () => {
 });
 
 test("reads a PDF", async () => {
-  const pdf = `%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Contents 4 0 R>> endobj
-4 0 obj <</Length 41>> stream
-BT /F1 9 Tf 9 9 Td (Tide tables) Tj ET
-endstream endobj
-trailer <</Root 1 0 R>>`;
-  expect(await read("application/pdf", pdf)).toContain("Tide tables");
+  expect(await read("application/pdf", pdfOf("Tide tables"))).toContain("Tide tables");
 });
 
 test("says why a page cannot be read", async () => {

@@ -53,9 +53,9 @@ export async function runLine(
   for (const stream of streams) stream.setEncoding("utf8").on("data", (text: string) => output.add(text));
   const closed = once(child, "close");
 
-  const end = await once(child, "exit", {
-    signal: AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))]),
-  }).then(
+  // Read again below: on Node 20, a timeout that only AbortSignal.any holds is collected and never fires.
+  const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
+  const end = await once(child, "exit", { signal: AbortSignal.any([signal, timeout]) }).then(
     ([code, killedBy]): Outcome["end"] => code ?? killedBy,
     (): Outcome["end"] => "timeout",
   );
@@ -65,7 +65,7 @@ export async function runLine(
   await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
   for (const stream of streams) stream.destroy();
 
-  if (end === "timeout") signal.throwIfAborted();
+  if (end === "timeout" && !timeout.aborted) throw signal.reason;
   return { output: output.toString(), end, leftovers };
 }
 
