@@ -9,7 +9,7 @@ export function comparable(address: string): string | undefined {
 }
 
 /** The addresses in a text. One that ends in punctuation is given with and without it. */
-function urlsIn(text: string): string[] {
+export function urlsIn(text: string): string[] {
   return (text.match(/https?:\/\/[^\s<>"`，。、「」（）]+/gi) ?? []).flatMap((written) => {
     const forms = [written];
     for (let url = written; forms.length < 5 && /[\p{P}](?<!\/)$/u.test(url); forms.push(url)) {
