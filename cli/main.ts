@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { AtharError, UsageError } from "../store/errors.ts";
+import { takeOverLangSmith } from "../traces/export/destinations.ts";
 import { EXIT } from "./exit-codes.ts";
 import { warn } from "./output.ts";
 import { createProgram } from "./program.ts";
@@ -22,8 +23,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-createProgram()
-  .parseAsync()
-  .catch((error: unknown) => {
-    process.exitCode = exitCodeFor(error);
-  });
+async function main(): Promise<void> {
+  // Set for the agent's commands, so that not even a script can approve on its behalf.
+  if (process.env.ATHAR_AGENT) throw new UsageError("Athar cannot be run from its own shell tool.");
+  takeOverLangSmith();
+  await createProgram().parseAsync();
+}
+
+main().catch((error: unknown) => {
+  process.exitCode = exitCodeFor(error);
+});

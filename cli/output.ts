@@ -42,12 +42,15 @@ export function warn(text: string): void {
   note(paint("red", text, process.stderr));
 }
 
+function toJson(data: unknown): string {
+  // JSON.stringify leaves these control characters raw, and `print` would drop them.
+  const escaped = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
+  return JSON.stringify(data, null, 2).replace(/[\x7f-\x9f]/g, escaped);
+}
+
 /** Prints `data` under --json, else what `render` makes of it. */
 export function printData<T>(options: { json?: boolean }, data: T, render: (data: T) => Printable): void {
-  if (!options.json) return print(render(data));
-  // JSON.stringify leaves these control characters raw.
-  const escaped = (character: string): string => `\\u00${character.charCodeAt(0).toString(16)}`;
-  process.stdout.write(`${JSON.stringify(data, null, 2).replace(/[\x7f-\x9f]/g, escaped)}\n`);
+  print(options.json ? new Styled(toJson(data)) : render(data));
 }
 
 /** Prints a JSON array, a table with the given columns, or `empty` as a note. */
@@ -57,11 +60,10 @@ export function printList<T>(
   columns: Record<string, (item: T) => Printable>,
   empty: string,
 ): void {
-  if (items.length === 0 && !options.json) return note(empty);
   const heading = Object.keys(columns).map((name) => paint("dim", name));
-  printData(options, items, () =>
-    table([heading, ...items.map((item) => Object.values(columns).map((cell) => cell(item)))]),
-  );
+  const row = (item: T): Printable[] => Object.values(columns).map((cell) => cell(item));
+  if (items.length === 0 && !options.json) note(empty);
+  else printData(options, items, () => table([heading, ...items.map(row)]));
 }
 
 export function table(rows: Printable[][]): Styled {

@@ -24,6 +24,8 @@ export interface Call {
   session_id: string;
   turn_id: string;
   message_id: string;
+  /** The model's own id for the call. */
+  call_id: string;
   position: number;
   tool: string;
   args: Record<string, unknown>;
@@ -37,6 +39,8 @@ export interface Call {
   decided_by: string | null;
   decided_on: string | null;
   decided_at: number | null;
+  /** Its step in the trace, once the tools node has reached it. */
+  step_id: string | null;
   result: CallResult | null;
   created_at: number;
 }
@@ -102,6 +106,13 @@ export class ToolCalls extends Scoped<Tables> {
     return rows.map(decode).sort((a, b) => a.position - b.position);
   }
 
+  async ofSteps(sessionId: string, stepIds: string[]): Promise<Call[]> {
+    if (stepIds.length === 0) return [];
+    return (
+      await this.rows.where("session_id", "=", sessionId).where("step_id", "in", stepIds).execute()
+    ).map(decode);
+  }
+
   async resolve(prefix: string): Promise<Call> {
     const rows = await this.rows
       .where("id", ">=", prefix)
@@ -145,13 +156,14 @@ export class ToolCalls extends Scoped<Tables> {
   }
 
   /** Closes the session's open requests without a decision. */
-  async withdraw(sessionId: string, reason: string): Promise<void> {
+  async withdraw(sessionId: string, reason: string, exceptOfMessage = ""): Promise<void> {
     await this.sql
       .updateTable("tool_calls")
       .set({ status: "denied", reason })
       .where("profile", "=", this.profile)
       .where("session_id", "=", sessionId)
       .where(ASKED)
+      .where("message_id", "!=", exceptOfMessage)
       .execute();
   }
 }

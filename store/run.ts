@@ -26,7 +26,7 @@ export interface RunRequest {
   /** Set by Athar alone. */
   athar?: {
     /** The trace that this run replays. */
-    replay_of?: string;
+    replay_of?: { traceId: string; step: number };
     /** For a delegated worker: the call and the trace step that it belongs to. */
     delegation?: { call_id: string; step_id: string; background: boolean };
   };

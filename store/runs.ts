@@ -1,8 +1,10 @@
 import { type SelectQueryBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { ToolCalls } from "./calls.ts";
 import { NotFoundError } from "./errors.ts";
 import type { Lease } from "./lease.ts";
 import { decodeRun, type Outcome, type Run, type RunRow, type RunTables } from "./run.ts";
 import { Scoped } from "./scoped.ts";
+import { rootOf, type Session } from "./sessions.ts";
 
 /** Signalled when a run may have become ready to start. */
 export const QUEUE_TOPIC = "queue";
@@ -86,6 +88,23 @@ export class Runs extends Scoped<RunTables> {
     return row && decodeRun(row);
   }
 
+  /** Runs that are queued behind a request for approval do not make a session busy. */
+  async sessionStatus(session: Session): Promise<Session["status"]> {
+    const open = await this.sql
+      .selectFrom("runs")
+      .select("status")
+      .where("profile", "=", this.profile)
+      .where("root_id", "=", rootOf(session))
+      .where("outcome", "is", null)
+      .where("session_id", "=", session.id)
+      .execute();
+    if (open.length > 0)
+      return (await new ToolCalls(this.scope).waiting(session.id)).length > 0 ? "interrupted" : "busy";
+    const last = (await this.lastWorked(session.id))?.outcome;
+    if (last?.error) return "error";
+    return last?.paused ? "interrupted" : "idle";
+  }
+
   /** Every run of a turn, its workers' included, oldest first. */
   async ofTurn(turnId: string): Promise<Run[]> {
     return (await this.rows.where("turn_id", "=", turnId).orderBy("created_at").execute()).map(decodeRun);
@@ -109,11 +128,11 @@ export class Runs extends Scoped<RunTables> {
     return row && decodeRun(row);
   }
 
-  /** Hands a run back unfinished, for any worker to take up at once. That costs it no attempt. */
-  async handBack({ runId, epoch }: Lease): Promise<void> {
+  /** Hands a run back unfinished, for any worker to take up at once. Only a failure counts as an attempt. */
+  async handBack({ runId, epoch }: Lease, why: "shutdown" | "failed" = "shutdown"): Promise<void> {
     await this.change(runId)
       .where("epoch", "=", epoch)
-      .set({ owner: null, epoch: epoch + 1, attempts: sql`attempts - 1` })
+      .set({ owner: null, epoch: epoch + 1, attempts: sql`attempts - ${why === "failed" ? 0 : 1}` })
       .execute();
     this.scope.notify(QUEUE_TOPIC);
   }
@@ -123,7 +142,8 @@ export class Runs extends Scoped<RunTables> {
     this.announce(run);
   }
 
-  private announce({ id, root_id }: Pick<Run, "id" | "root_id">): void {
+  /** Wakes the workers, and whoever follows the run, its session or the profile. */
+  announce({ id, root_id }: Pick<Run, "id" | "root_id">): void {
     for (const topic of [QUEUE_TOPIC, runTopic(id), sessionTopic(root_id), profileTopic(this.profile)]) {
       this.scope.notify(topic);
     }

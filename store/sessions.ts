@@ -51,6 +51,11 @@ export interface SessionTables {
 
 export type NewSession = Pick<Session, "origin"> & Partial<Omit<Session, "created_at" | "updated_at">>;
 
+/** The session that the user sees: a worker's parent, or itself. */
+export function rootOf(session: Session): string {
+  return (session.kind === "worker" && session.parent_id) || session.id;
+}
+
 export function decodeSession({ profile: _, metadata, compaction, ...row }: SessionRow): Session {
   return { ...row, metadata: JSON.parse(metadata), compaction: compaction ? JSON.parse(compaction) : null };
 }

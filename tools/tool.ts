@@ -42,6 +42,8 @@ export interface ToolOutput {
 export interface CallRecord {
   /** The same if the call is run again after a crash. */
   id: string;
+  /** The call's step in the trace. */
+  stepId?: string;
   basis?: string;
 }
 

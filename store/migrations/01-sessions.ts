@@ -63,12 +63,22 @@ export function up(db: Kysely<unknown>): Promise<void> {
     create index runs_by_turn on runs (turn_id);
     create index unfinished_runs on runs (profile, root_id) where outcome is null;
 
+    create table run_events (
+      run_id text not null references runs (id) on delete cascade,
+      seq integer not null,
+      profile text not null,
+      event text not null,
+      data text not null,
+      primary key (run_id, seq)
+    );
+
     create table tool_calls (
       profile text not null,
       id text not null,
       session_id text not null,
       turn_id text not null,
       message_id text not null,
+      call_id text not null,
       position integer not null,
       tool text not null,
       args text not null,
@@ -80,6 +90,7 @@ export function up(db: Kysely<unknown>): Promise<void> {
       decided_by text,
       decided_on text,
       decided_at bigint,
+      step_id text,
       result text,
       created_at bigint not null,
       primary key (profile, id),

@@ -1,0 +1,33 @@
+import type { Attachment } from "../nodes/marks.ts";
+import { MOST_MESSAGE_CHARACTERS } from "../runs/turns.ts";
+import { UsageError } from "../store/errors.ts";
+import { note } from "./output.ts";
+
+const HINT_AFTER_MS = 3000;
+
+export async function readPipedInput(): Promise<Attachment[]> {
+  if (process.stdin.isTTY) return [];
+  const hint = setTimeout(
+    () => note("Waiting for piped input to end. If there is none, add: < /dev/null"),
+    HINT_AFTER_MS,
+  );
+  const decoder = new TextDecoder();
+  let text = "";
+  try {
+    for await (const bytes of process.stdin) {
+      text += decoder.decode(bytes, { stream: true });
+      if (text.length > MOST_MESSAGE_CHARACTERS) {
+        throw new UsageError(
+          `The piped input is over ${MOST_MESSAGE_CHARACTERS} characters. Save it in this folder and ask about the file.`,
+        );
+      }
+    }
+  } finally {
+    clearTimeout(hint);
+  }
+  if (text.includes("\0"))
+    throw new UsageError(
+      "The piped input is not UTF-8 text. Convert it, or save it in this folder and ask about the file.",
+    );
+  return text.trim() ? [{ name: "piped input", text: text.replaceAll("\r\n", "\n") }] : [];
+}

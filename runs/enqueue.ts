@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { ConflictError, TooBusyError, UsageError } from "../store/errors.ts";
+import type { Run, RunRequest, Sender } from "../store/run.ts";
+import { rootOf } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
+import { cancelRun } from "./cancel.ts";
+import { refreshStatus } from "./finish.ts";
+import { LEASE_MS } from "./owner.ts";
+
+/** The id of Athar's own graph. */
+export const AGENT = "agent";
+const MOST_QUEUED = 100;
+
+export interface NewRun {
+  sessionId: string;
+  graphId: string;
+  assistantId?: string;
+  request: RunRequest;
+  sender: Sender;
+  strategy?: Run["strategy"];
+  afterSeconds?: number;
+  metadata?: Record<string, unknown>;
+  /** The turn that this run goes on with. Absent: it begins one. */
+  turnId?: string;
+  /** Goes before the runs that are already queued, as the answer to a pause must. */
+  first?: boolean;
+}
+
+let lastPosition = 0;
+
+function nextPosition(): number {
+  lastPosition = Math.max(lastPosition + 1, Date.now() * 1000);
+  return lastPosition;
+}
+
+/**
+ * The one way in, for every surface and graph: LangGraph has no lock, and two runs on a thread lose a turn.
+ * It takes the request as given. Requests for the agent come through runs/turns.ts or runs/admit.ts.
+ */
+export function enqueueRun(store: Store, order: NewRun): Promise<Run> {
+  return store.transaction(async (inside) => {
+    const { sessionId, graphId, sender, strategy = "enqueue" } = order;
+    const session = await inside.sessions.update(sessionId, {});
+    const ahead = (await inside.runs.unfinished(rootOf(session))).filter(
+      (run) => run.session_id === sessionId,
+    );
+    const previous = ahead[0] ?? (await inside.runs.lastWorked(sessionId));
+    if (previous && (previous.graph_id === AGENT) !== (graphId === AGENT)) {
+      throw new UsageError("Athar's agent and other graphs cannot share a thread. Create a new thread.");
+    }
+    if (strategy === "reject" && ahead.length > 0) {
+      throw new ConflictError(
+        "The thread is already running a task. Wait for it, or choose another multitask_strategy.",
+      );
+    }
+    if (strategy === "interrupt" || strategy === "rollback") {
+      for (const run of ahead) await cancelRun(inside, run.id, strategy);
+    } else if (ahead.length >= MOST_QUEUED && !order.first) {
+      throw new TooBusyError(
+        `${MOST_QUEUED} runs are already queued on this thread. Wait for some to finish.`,
+      );
+    }
+
+    const id = randomUUID();
+    const now = Date.now();
+    const run: Run = {
+      id,
+      profile: store.profile,
+      session_id: sessionId,
+      root_id: rootOf(session),
+      turn_id: order.turnId ?? id,
+      graph_id: graphId,
+      assistant_id: order.assistantId ?? graphId,
+      sender,
+      status: "pending",
+      strategy,
+      request: order.request,
+      metadata: order.metadata ?? {},
+      outcome: null,
+      position: order.first ? -nextPosition() : nextPosition(),
+      not_before: order.afterSeconds ? now + Math.round(order.afterSeconds * 1000) : 0,
+      owner: sender.worker ?? null,
+      epoch: 0,
+      attempts: 0,
+      lease_until: sender.worker ? now + LEASE_MS : null,
+      cancel: null,
+      created_at: now,
+      updated_at: now,
+    };
+    await inside.runs.insert(run);
+    await refreshStatus(inside, session);
+    return run;
+  });
+}

@@ -1,0 +1,13 @@
+// Installs the dependencies if they are missing or out of date, so that a fresh clone needs no separate step.
+import { execSync } from "node:child_process";
+import { statSync } from "node:fs";
+
+export const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
+  console.error("Installing dependencies…");
+  // Standard output is kept for the answer. An outer `npm install -g` or `npm pack` must not pass its settings on.
+  execSync("npm ci --include=dev --global=false --dry-run=false --no-audit --no-fund", {
+    stdio: ["ignore", 2, 2],
+  });
+}
