@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import type { SessionTables } from "./sessions.ts";
 import { OPEN, type Outcome, type StepRow, type TraceRow, type TraceTables } from "./traces/tables.ts";
 
 const PRUNE_BATCH = 200;
@@ -21,8 +22,8 @@ export interface TraceFilter {
   before?: Pick<TraceRow, "started_at" | "id">;
 }
 
-type Review = Partial<Pick<TraceRow, "flagged_at" | "flag_note" | "marked_at" | "category" | "note">>;
-type Query = SelectQueryBuilder<TraceTables, "traces", object>;
+export type Review = Partial<Pick<TraceRow, "flagged_at" | "flag_note" | "marked_at" | "category" | "note">>;
+type Query = SelectQueryBuilder<TraceTables & SessionTables, "traces", object>;
 
 function contains(column: string, text: string): ReturnType<typeof sql<boolean>> {
   // Not LIKE: it has wildcards to escape, and ignores case in SQLite alone.
@@ -30,7 +31,7 @@ function contains(column: string, text: string): ReturnType<typeof sql<boolean>>
 }
 
 /** Reads, reviews and prunes traces. A `Recorder` writes them. */
-export class Traces extends Scoped<TraceTables> {
+export class Traces extends Scoped<TraceTables & SessionTables> {
   private get all(): Query {
     return this.sql.selectFrom("traces").where("profile", "=", this.profile);
   }
@@ -93,6 +94,20 @@ export class Traces extends Scoped<TraceTables> {
       total += deleted;
       if (deleted < PRUNE_BATCH) return total;
     }
+  }
+
+  /** The sessions that have been idle since `time` and have no trace left to replay. */
+  async dormantSessions(time: number): Promise<string[]> {
+    const theirTraces = this.all.select("id").where("session_id", "=", sql.ref<string>("sessions.id"));
+    const rows = await this.sql
+      .selectFrom("sessions")
+      .select("id")
+      .where("profile", "=", this.profile)
+      .where("status", "=", "idle")
+      .where("updated_at", "<", time)
+      .where((row) => row.not(row.exists(theirTraces)))
+      .execute();
+    return rows.map(({ id }) => id);
   }
 
   private newest(filter: TraceFilter): Query {

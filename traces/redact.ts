@@ -2,6 +2,7 @@ import type { Profile } from "../store/profile.ts";
 import { maskAssignments } from "./redact/assignments.ts";
 import { configuredSecrets } from "./redact/configured.ts";
 import { compactKey, isSecretKey } from "./redact/keys.ts";
+import { compilePattern } from "./redact/patterns.ts";
 import { MASK, maskShapes } from "./redact/shapes.ts";
 
 const MAX_DEPTH = 64;
@@ -17,7 +18,7 @@ export class Redactor {
     { keys, patterns }: Profile["config"]["redact"] = { keys: [], patterns: [] },
   ) {
     this.keys = keys.map(compactKey);
-    this.patterns = patterns.map((source) => new RegExp(source, "g"));
+    this.patterns = patterns.map(compilePattern);
   }
 
   text(text: string): string {

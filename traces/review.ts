@@ -1,16 +1,23 @@
 import { UsageError } from "../store/errors.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
+import type { Review } from "../store/traces.ts";
 import { LIMITS, storedText } from "./bounds.ts";
 import { redactorFor } from "./redact.ts";
-import type { TraceSummary } from "./shapes.ts";
-import { listTraces, summariesOf } from "./view.ts";
+import type { TraceSummary, TraceView } from "./shapes.ts";
+import { listTraces, summariesOf, viewOf } from "./view.ts";
 import { type Category, FAILURES, FINISHED, type QUEUES } from "./vocabulary.ts";
 
 const RANDOM_TRACES = 5;
 
 function noteOf(profile: Profile, note: string | undefined): string | null {
   return note?.trim() ? storedText(redactorFor(profile), note.trim(), LIMITS.note) : null;
+}
+
+async function reviewed(store: Store, id: string, fields: Review): Promise<TraceView> {
+  const trace = await store.traces.resolve(id);
+  await store.traces.review(trace.id, fields);
+  return viewOf(store, { ...trace, ...fields });
 }
 
 /** The traces of a queue that nobody has marked yet. */
@@ -35,13 +42,13 @@ export function markTrace(
   profile: Profile,
   id: string,
   mark: { category: Category; note?: string } | null,
-): Promise<void> {
+): Promise<TraceView> {
   const fields = {
     marked_at: mark && Date.now(),
     category: mark?.category ?? null,
     note: noteOf(profile, mark?.note),
   };
-  return store.traces.review(id, fields);
+  return reviewed(store, id, fields);
 }
 
 /** Puts a trace in the flagged queue. Null takes it out. */
@@ -50,8 +57,8 @@ export function flagTrace(
   profile: Profile,
   id: string,
   flag: { note?: string } | null,
-): Promise<void> {
-  return store.traces.review(id, { flagged_at: flag && Date.now(), flag_note: noteOf(profile, flag?.note) });
+): Promise<TraceView> {
+  return reviewed(store, id, { flagged_at: flag && Date.now(), flag_note: noteOf(profile, flag?.note) });
 }
 
 /** For `/flag`. Returns the trace's id. @throws UsageError if the session has had no turn. */

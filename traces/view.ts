@@ -82,11 +82,17 @@ export async function showTrace(store: Store, id: string): Promise<TraceView> {
 }
 
 export async function summariesOf(store: Store, rows: TraceRow[]): Promise<TraceSummary[]> {
-  const costs = await store.spend.ofEach(
-    "task",
-    rows.map(({ id }) => id),
-  );
-  return rows.map((row) => summaryOf(row, costs.get(row.id)));
+  const summaries: TraceSummary[] = [];
+  // A statement takes only so many ids.
+  for (let start = 0; start < rows.length; start += PAGE) {
+    const page = rows.slice(start, start + PAGE);
+    const costs = await store.spend.ofEach(
+      "task",
+      page.map(({ id }) => id),
+    );
+    summaries.push(...page.map((row) => summaryOf(row, costs.get(row.id))));
+  }
+  return summaries;
 }
 
 function filterOf({ search = "", status, ...filter }: TraceQuery): TraceFilter {

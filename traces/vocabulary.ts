@@ -38,6 +38,7 @@ export type Category = (typeof CATEGORIES)[number];
 
 export const QUEUES = ["random", "failures", "flagged"] as const;
 
+export const DEFAULT_DAYS = 7;
 export const MAX_DAYS = 3660;
 export const DAY_MS = 86_400_000;
 

@@ -1,7 +1,11 @@
 import type { Api } from "../api.ts";
+import { statsRoutes } from "./stats.ts";
+import { traceRoutes } from "./traces.ts";
 
 const GROUPS: ((app: Api) => void)[] = [
   // One group to a line.
+  traceRoutes,
+  statsRoutes,
 ];
 
 /** Athar's own resources, beside the LangGraph protocol. */

@@ -10,7 +10,7 @@ import {
   type TraceRow,
   type TraceTables,
 } from "./tables.ts";
-import { ToolDays } from "./tool-days.ts";
+import { CLOSED_STEP, type ClosedStep, ToolDays } from "./tool-days.ts";
 
 const INTERRUPTED = "interrupted before it finished";
 /** Keeps a row within what PostgreSQL can index, however many tool names a model makes up. */
@@ -128,7 +128,7 @@ export class Recorder extends Scoped<TraceTables> {
     const steps = await this.openSteps
       .set({ ...result, ...(model && { model }), duration_ms: sql`${this.now} - started_at` })
       .where("id", "=", id)
-      .returning(CLOSED)
+      .returning(CLOSED_STEP)
       .execute();
     await this.count(steps, shares);
   }
@@ -160,15 +160,12 @@ export class Recorder extends Scoped<TraceTables> {
         duration_ms: sql`case when ${lastActive} > started_at then ${lastActive} - started_at else 0 end`,
       })
       .where("parent_id", "is", null)
-      .returning(CLOSED)
+      .returning(CLOSED_STEP)
       .execute();
     await this.count(steps, new Map());
   }
 
-  private async count(
-    steps: Pick<StepRow, (typeof CLOSED)[number]>[],
-    shares: Map<string, number>,
-  ): Promise<void> {
+  private async count(steps: ClosedStep[], shares: Map<string, number>): Promise<void> {
     for (const step of steps) {
       await new ToolDays(this.scope).count(step, shares);
       await this.queueExport(step.n);
@@ -181,19 +178,11 @@ export class Recorder extends Scoped<TraceTables> {
     await this.sql
       .insertInto("trace_exports")
       .values(this.destinations.map((destination) => ({ ...span, destination })))
-      .onConflict((conflict) => conflict.doNothing())
+      .onConflict((conflict) =>
+        conflict
+          .columns(["profile", "trace_id", "destination", "n"])
+          .doUpdateSet({ due_at: this.now, attempts: 0 }),
+      )
       .execute();
   }
 }
-
-const CLOSED = [
-  "trace_id",
-  "n",
-  "id",
-  "parent_id",
-  "type",
-  "name",
-  "started_at",
-  "repeated",
-  "error",
-] as const;

@@ -5,7 +5,9 @@ import { isSecretKey } from "./keys.ts";
 const SHORTEST_SECRET = 6;
 /** The variables of a .env file that are settings. All its others are taken for secrets. */
 const SETTING =
-  /(?:^|_)(?:URL|ENDPOINT|HOST|PORT|PROJECT|MODEL|NAME|USER|REGION|PATH|DIR|ENV|LEVEL|PROTOCOL|ATTRIBUTES|TRACING)$/i;
+  /(?:^|_)(?:URL|ENDPOINT|HOST|PORT|PROJECT|MODEL|NAME|USER|REGION|PATH|DIR|ENV|LEVEL|PROTOCOL|ATTRIBUTES|TRACING|EXPORTER)$/i;
+
+const SWITCH = /^(?:enabled|disabled|default|production|development)$/i;
 
 function* inVariable(name: string, value: string, secret: boolean): Generator<string> {
   if (secret || isSecretKey(name) || /_KEY$/i.test(name)) yield value;
@@ -35,6 +37,6 @@ export function configuredSecrets(profile: Profile): string[] {
     ...inConfig(profile, "", profile.config),
   ]
     .map((secret) => secret.trim().replace(/^(?:Bearer|Basic)(?: |%20)/i, ""))
-    .filter((secret) => secret.length >= SHORTEST_SECRET);
+    .filter((secret) => secret.length >= SHORTEST_SECRET && !SWITCH.test(secret));
   return [...new Set(secrets.flatMap(spellings))].sort((a, b) => b.length - a.length);
 }

@@ -33,8 +33,8 @@ const SHAPES = [
   /(:\/\/[^\s/:@"']{0,256}:)(?!\d{1,5}[/?#"',])(?:(?!:\/\/)[^\s"]){1,256}(?=@[\w[])/g,
   /(:\/\/)[\w%.~-]{16,256}(?=[@:][^\s/@]{0,16}(?<=@))/g, // a token as the user of a URL
   /([?&](?:key|sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'#]+/gi,
-  /(\bBearer )(?=[a-z]{0,24}[\dA-Z_.-][\w.~+/=-])[\w.~+/=-]{8,}/g,
-  /(\s(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{1,128}:)(?!\/\/)[^\s"']+/g,
+  /(\b(?:[Bb]earer|BEARER) +)(?![A-Z]?[a-z]{1,19}\.?(?![\w.~+/=-]))[\w.~+/=-]{8,}/g, // but not a plain word
+  /(\s(?:-u|--user|--proxy-user)[ =]?["']?(?!\d{1,6}:\d)[^\s:"']{1,128}:)(?!\/\/)[^\s"']+/g,
   /(\b(?:(?:mysql|mysqldump|mariadb)\b[^\n|;&]{0,200}? -p|(?:sshpass|docker login[^\n|;&]{0,200}?) -p ?|redis-cli\b[^\n|;&]{0,200}? -a ))(?:"[^"\n]*"?|'[^'\n]*'?|\S+)/g,
 ];
 

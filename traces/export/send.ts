@@ -1,0 +1,97 @@
+import { AtharError } from "../../store/errors.ts";
+import type { Profile } from "../../store/profile.ts";
+import type { Store } from "../../store/store.ts";
+import { ExportQueue, MAX_ATTEMPTS } from "../../store/traces/export-queue.ts";
+import type { Destination, ExportRow } from "../../store/traces/tables.ts";
+import { every } from "../every.ts";
+import { groupBy } from "../metrics/group.ts";
+import { redactorFor } from "../redact.ts";
+import { viewOf } from "../view.ts";
+import type { DueTrace, Exporter } from "./batch.ts";
+import { destinationsOf } from "./destinations.ts";
+import { postStatus } from "./post.ts";
+
+const SEND_EVERY_MS = 2_000;
+const FLUSH_TIMEOUT_MS = 2_000;
+/** The receiver has these spans already, or will never take them. */
+const FINAL_STATUSES = [400, 409, 413, 422];
+
+const EXPORTERS: Record<Destination, { title: string; load(): Promise<Exporter> }> = {
+  otlp: { title: "the OTLP collector", load: async () => (await import("./otlp.ts")).sendOtlp },
+  langsmith: { title: "LangSmith", load: async () => (await import("./langsmith.ts")).sendLangSmith },
+};
+
+async function batchOf(store: Store, spans: ExportRow[]): Promise<DueTrace[]> {
+  const batch: DueTrace[] = [];
+  for (const [id, due] of groupBy(spans, ({ trace_id }) => trace_id)) {
+    const row = await store.traces.find(id);
+    if (row)
+      batch.push({
+        trace: await viewOf(store, row),
+        traceparent: row.traceparent,
+        due: new Set(due.map(({ n }) => n)),
+      });
+  }
+  return batch;
+}
+
+async function drain(
+  store: Store,
+  profile: Profile,
+  destination: Destination,
+  stop: AbortSignal,
+): Promise<void> {
+  const queue = new ExportQueue(store);
+  while (!stop.aborted) {
+    const spans = await queue.claim(destination);
+    if (spans.length === 0) return;
+    let done = spans.filter(({ attempts }) => attempts >= MAX_ATTEMPTS);
+    const post: typeof fetch = async (url, init) => {
+      const status = await postStatus(String(url), init, stop);
+      if (status < 300 || FINAL_STATUSES.includes(status)) done = spans;
+      if (status >= 300 && status !== 409) throw new Error(`it answered ${status}`);
+      return Response.json({});
+    };
+    try {
+      const send = await EXPORTERS[destination].load();
+      await send(profile, await batchOf(store, spans), post);
+    } finally {
+      await queue.remove(done);
+    }
+  }
+}
+
+/** Sends what is due to each exporter that is on. Returns what went wrong, for the user. */
+async function sendDue(store: Store, profile: Profile, stop: AbortSignal): Promise<string[]> {
+  const failures: string[] = [];
+  await Promise.all(
+    destinationsOf(profile).map((destination) =>
+      drain(store, profile, destination, stop).catch((error: NodeJS.ErrnoException) => {
+        const cause = stop.aborted ? "it did not answer in time" : error.message || error.code;
+        failures.push(
+          redactorFor(profile).text(`Traces were not sent to ${EXPORTERS[destination].title}: ${cause}.`),
+        );
+      }),
+    ),
+  );
+  return failures.sort();
+}
+
+/** For a process that is about to exit. It is bounded and never throws: it returns warnings to show. */
+export function flushExports(store: Store, profile: Profile): Promise<string[]> {
+  return sendDue(store, profile, AbortSignal.timeout(FLUSH_TIMEOUT_MS));
+}
+
+/** The gateway's loop. Any number of processes may run it at once. */
+export function runExporters(
+  store: Store,
+  profile: () => Profile,
+  signal: AbortSignal,
+  log: (line: string) => void,
+): Promise<void> {
+  const send = async (): Promise<void> => {
+    const failures = await sendDue(store, profile(), signal);
+    if (failures.length > 0) throw new AtharError(failures.join(" "));
+  };
+  return every(SEND_EVERY_MS, signal, send, log);
+}
