@@ -92,7 +92,7 @@ export class Messages extends Scoped<HistoryTables> {
   private get rows(): Rows {
     return this.sql
       .selectFrom("messages")
-      .innerJoin("histories", "key", "history")
+      .innerJoin("histories", "key", "messages.history")
       .where("profile", "=", this.profile);
   }
 

@@ -1,8 +1,9 @@
-import type { BaseCheckpointSaver, SerializerProtocol } from "@langchain/langgraph-checkpoint";
+import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 
 /**
  * An official saver with the bulk operations that it lacks. Its thread ids are keys of `histories`, and its rows
- * go when that row does. `put` must store every channel value, changed or not.
+ * go when that row does. `put` must store every channel value, changed or not. It is handed nothing but plain JSON, so its
+ * serializer can skip the default one's slow walk.
  */
 export interface Saver extends BaseCheckpointSaver {
   /** Copies the given checkpoints, or all of them, with their writes. */
@@ -10,10 +11,3 @@ export interface Saver extends BaseCheckpointSaver {
   remove(thread: string, checkpointIds: string[]): Promise<void>;
   removeWrites(thread: string, checkpointIds: string[]): Promise<void>;
 }
-
-/** A saver is handed nothing but trees, so it can skip the default serializer's slow walk. */
-export const plainJson: SerializerProtocol = {
-  dumpsTyped: async (tree) => ["json", Buffer.from(JSON.stringify(tree))],
-  loadsTyped: async (_type, data) =>
-    JSON.parse(typeof data === "string" ? data : new TextDecoder().decode(data)),
-};
