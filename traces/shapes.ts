@@ -4,7 +4,7 @@ import { CATEGORIES, STATUSES } from "./vocabulary.ts";
 
 // What `--json` and /v1 give. Only the server loads this file; everything else takes just its types.
 
-const costShape = z.object({
+export const costShape = z.object({
   usd: z.number().nullable(),
   state: z.enum(["complete", "partial", "unavailable"]),
   missing: z.string().optional(),

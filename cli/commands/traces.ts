@@ -6,8 +6,9 @@ import { formatCount } from "../../traces/format.ts";
 import type { TraceQuery } from "../../traces/view.ts";
 import { DAY_MS, STATUSES, type Status } from "../../traces/vocabulary.ts";
 import { JSON_OPTION, positiveInteger } from "../arguments.ts";
-import { withStore } from "../context.ts";
+import { withAthar, withStore } from "../context.ts";
 import { printData, printList } from "../output.ts";
+import type { ReplayOptions } from "../replay.ts";
 
 interface Filters {
   session?: string;
@@ -117,6 +118,17 @@ export function register(program: Command): void {
     .option("--step <n>", "show one step in full", positiveInteger)
     .option(...JSON_OPTION)
     .action(show);
+  traces
+    .command("replay")
+    .description("go on from a step in a new session, without paying for the steps before it")
+    .argument("<id>", "the trace")
+    .requiredOption("--from <step>", "the first step to take again", positiveInteger)
+    .option("--model <provider/model>", "use another model")
+    .option(...JSON_OPTION)
+    .action(async (id: string, options: ReplayOptions, command: Command) => {
+      const { replay } = await import("../replay.ts");
+      await withAthar(command, (context) => replay(context, id, options));
+    });
   withFilters(
     traces.command("export").description("print traces with their steps as JSON Lines, newest first"),
   )

@@ -1,10 +1,12 @@
 import type { Api } from "../api.ts";
+import { replayRoutes } from "./replay.ts";
 import { statsRoutes } from "./stats.ts";
 import { traceRoutes } from "./traces.ts";
 
 const GROUPS: ((app: Api) => void)[] = [
   // One group to a line.
   traceRoutes,
+  replayRoutes,
   statsRoutes,
 ];
 

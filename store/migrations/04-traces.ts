@@ -65,6 +65,8 @@ export function up(db: Kysely<unknown>): Promise<void> {
       primary key (profile, trace_id, n),
       ${OF_TRACE}
     );
+    create index open_steps on trace_steps (profile, trace_id, id) where duration_ms is null;
+    create index steps_by_call on trace_steps (profile, trace_id, fingerprint, session_id) where fingerprint is not null;
 
     create table tool_days (
       profile text not null,
