@@ -78,16 +78,12 @@ export async function attachSurface(store: Store, surface: Surface, sessionId: s
   return attach(store, { surface, principal: known?.principal ?? null, audience }, sessionId);
 }
 
-/** Gives the surface a new session, on its behalf. `gatewayWorkspace` is where a channel's sessions work. */
-export function detachSurface(
-  store: Store,
-  surface: Surface,
-  gatewayWorkspace: string | null,
-): Promise<Session> {
+/** Gives the surface a new session, on its behalf. */
+export function detachSurface(store: Store, surface: Surface): Promise<Session> {
   return store.transaction(async (inside) => {
     const known = await inside.surfaces.find(surface);
     if (!known) throw new NotFoundError("surface");
-    const workspace = surface.kind === "cli" ? surface.id : gatewayWorkspace;
+    const workspace = surface.kind === "cli" ? surface.id : null;
     const { id } = await inside.sessions.create({
       origin: surface.kind,
       principal: known.principal,

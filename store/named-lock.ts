@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import type { Scope } from "./scoped.ts";
 
 /**
@@ -7,5 +6,10 @@ import type { Scope } from "./scoped.ts";
  */
 export async function lockName(scope: Scope, name: string): Promise<void> {
   if (scope.database.dialect !== "postgres") return;
-  await sql`select pg_advisory_xact_lock(hashtext(${scope.profile}), hashtext(${name}))`.execute(scope.sql);
+  await scope.sql
+    .selectNoFrom(({ fn, val }) => {
+      const keys = [scope.profile, name].map((key) => fn("hashtext", [val(key)]));
+      return fn("pg_advisory_xact_lock", keys).as("locked");
+    })
+    .execute();
 }

@@ -1,0 +1,23 @@
+import type { Home } from "../store/home.ts";
+import type { Store } from "../store/store.ts";
+import { unlearnSession } from "./memory/forget.ts";
+
+/**
+ * Stops the session's runs and removes it with its workers, history and traces, and the memory that was learned
+ * from it, which is returned. Only its spend stays.
+ * @throws NotFoundError
+ */
+export function deleteSession(store: Store, home: Home, sessionId: string): Promise<string[]> {
+  return store.transaction(async (inside) => {
+    await inside.sessions.update(sessionId, {});
+    for (const run of await inside.runs.unfinished(sessionId)) {
+      // Both wake whoever works or follows the run, who then finds it gone.
+      await inside.runs.requestCancel(run.id, "interrupt");
+      await inside.runs.delete(run);
+    }
+    const forgotten = await unlearnSession(inside, home.profileFolder(store.profile), sessionId);
+    for (const worker of await inside.sessions.workersOf(sessionId)) await inside.sessions.delete(worker.id);
+    await inside.sessions.delete(sessionId);
+    return forgotten;
+  });
+}
