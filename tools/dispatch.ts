@@ -36,12 +36,7 @@ async function claim(gate: Gate, meter: Meter, call: Call): Promise<Call> {
   return moved;
 }
 
-async function execute(
-  gate: Gate,
-  meter: Meter,
-  call: Call,
-  step?: Step,
-): Promise<Pick<Call, "status" | "result">> {
+async function execute(gate: Gate, call: Call, step?: Step): Promise<Pick<Call, "status" | "result">> {
   const { tool, args } = prepare(gate, { name: call.tool, args: call.args });
   try {
     const output = await tool.run(args, gate.context, {
@@ -82,7 +77,7 @@ export async function dispatch(gate: Gate, meter: Meter, found: Call, onStart: (
   try {
     const usd = meter.profile.config.tool_fees[call.tool];
     if (usd) await payFee(gate, meter, call, usd, step);
-    const ended = { ...call, ...(await execute(gate, meter, call, step)) };
+    const ended = { ...call, ...(await execute(gate, call, step)) };
     const { text } = resultOf(ended);
     step?.finish(ended.status === "done" ? { result: text } : { error: text });
     await gate.store.calls.move(call.id, "started", { status: ended.status, result: ended.result });
