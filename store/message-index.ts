@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql } from "kysely";
 import { Scoped } from "./scoped.ts";
 
@@ -50,6 +51,8 @@ export class MessageIndex extends Scoped<unknown> {
 
   /** The numbers of the matching messages, newest first. */
   async newest(match: Match, limit: number): Promise<number[]> {
+    // A search is dozens of these, and streams must keep flowing meanwhile.
+    await nextTurn();
     const matching =
       this.scope.database.dialect === "sqlite"
         ? sql`select rowid as number from message_index where message_index match ${expression(match)}`

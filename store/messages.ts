@@ -89,19 +89,23 @@ export class Messages extends Scoped<HistoryTables> {
       .sort((a, b) => b.score - a.score);
   }
 
-  private get rows(): Rows {
+  private ofSession(sessionId: string): Rows {
+    return this.sql
+      .selectFrom("histories")
+      .innerJoin("messages", "messages.history", "key")
+      .where("profile", "=", this.profile)
+      .where("session_id", "=", sessionId);
+  }
+
+  /** A cross join fixes SQLite's order, which would otherwise walk all of the profile's histories. */
+  private numbered(numbers: number[]): Rows {
     return this.sql
       .selectFrom("messages")
-      .innerJoin("histories", "key", "messages.history")
-      .where("profile", "=", this.profile);
-  }
-
-  private ofSession(sessionId: string): Rows {
-    return this.rows.where("session_id", "=", sessionId);
-  }
-
-  private numbered(numbers: number[]): Rows {
-    return this.rows.where("number", "in", numbers).where("messages.version", "is not", null);
+      .crossJoin("histories")
+      .whereRef("key", "=", "messages.history")
+      .where("profile", "=", this.profile)
+      .where("number", "in", numbers)
+      .where("messages.version", "is not", null);
   }
 
   private within(sessionId: string, { after = 0, through }: MessageRange): Rows {

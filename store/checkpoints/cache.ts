@@ -58,7 +58,9 @@ const caches = new WeakMap<Database, LRUCache<string, HistoryCache>>();
 export function cachesOf(database: Database): LRUCache<string, HistoryCache> {
   let recent = caches.get(database);
   if (!recent) {
-    recent = new LRUCache({ maxSize: MAX_CACHED_BYTES, sizeCalculation: (cache) => cache.bytes });
+    // A history too large to fit still enters: its run holds it in memory anyway.
+    const sizeCalculation = ({ bytes }: HistoryCache): number => Math.min(bytes, MAX_CACHED_BYTES / 2);
+    recent = new LRUCache({ maxSize: MAX_CACHED_BYTES, sizeCalculation });
     caches.set(database, recent);
   }
   return recent;

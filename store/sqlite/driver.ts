@@ -29,9 +29,7 @@ export class GroupCommitDriver implements Driver {
   async acquireConnection(): Promise<Connection> {
     const connection: Connection = {
       executeQuery: <Row>(query: CompiledQuery) =>
-        this.explained(async () =>
-          connection.transaction ? whenNotBusy(() => this.run<Row>(query)) : this.runAlone<Row>(query),
-        ),
+        this.explained(connection.transaction ? this.runInside<Row>(query) : this.runAlone<Row>(query)),
       streamQuery: () => {
         throw new Error("Page through rows instead of streaming them: the connection is shared.");
       },
@@ -40,9 +38,10 @@ export class GroupCommitDriver implements Driver {
   }
 
   async beginTransaction(connection: Connection, { accessMode }: TransactionSettings): Promise<void> {
+    const since = performance.now();
     const unlock = await this.commits.lock();
     try {
-      const batch = accessMode === "read only" ? undefined : await this.commits.join();
+      const batch = accessMode === "read only" ? undefined : await this.commits.join(since);
       this.statements.memo("SAVEPOINT work").run();
       connection.transaction = { unlock, durable: batch?.durable };
     } catch (error) {
@@ -54,7 +53,7 @@ export class GroupCommitDriver implements Driver {
   async commitTransaction(connection: Connection): Promise<void> {
     const durable = connection.transaction?.durable;
     this.leave(connection, ["RELEASE work"]);
-    await this.explained(async () => durable);
+    if (durable) await this.explained(durable);
   }
 
   async rollbackTransaction(connection: Connection): Promise<void> {
@@ -78,13 +77,22 @@ export class GroupCommitDriver implements Driver {
     }
   }
 
+  private runInside<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    return whenNotBusy(() => {
+      // Otherwise the rest of a transaction that SQLite gave up would commit by itself.
+      this.commits.assertOpen();
+      return this.run<Row>(query);
+    });
+  }
+
   private async runAlone<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    const since = performance.now();
     const unlock = await this.commits.lock();
     let durable: Promise<void> | undefined;
     let result: QueryResult<Row>;
     try {
       const { readonly } = await whenNotBusy(() => this.statements.memo(query.sql));
-      if (!readonly) ({ durable } = await this.commits.join());
+      if (!readonly) ({ durable } = await this.commits.join(since));
       result = await whenNotBusy(() => this.run<Row>(query));
     } finally {
       unlock();
@@ -99,8 +107,8 @@ export class GroupCommitDriver implements Driver {
     return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
   }
 
-  private explained<T>(work: () => Promise<T>): Promise<T> {
-    return work().catch((error: unknown) => {
+  private explained<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
       throw explainFailure(error, this.db.name);
     });
   }

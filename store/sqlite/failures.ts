@@ -20,9 +20,12 @@ export function explainFailure(error: unknown, file: string): unknown {
   return advice ? new StorageError(`The database ${file} ${advice} (${messageOf(error)}).`) : error;
 }
 
-/** Waits for another process's lock here, because SQLite's own busy timeout would block the event loop. */
-export async function whenNotBusy<T>(attempt: () => T): Promise<T> {
-  const deadline = performance.now() + BUSY_WAIT_MS;
+/**
+ * Waits for another process's lock here, because SQLite's own busy timeout would block the event loop. The wait
+ * counts from `since`, so that callers in a queue give up together instead of one after another.
+ */
+export async function whenNotBusy<T>(attempt: () => T, since = performance.now()): Promise<T> {
+  const deadline = since + BUSY_WAIT_MS;
   for (let pause = 1; ; pause = Math.min(pause * 2, 16)) {
     try {
       return attempt();

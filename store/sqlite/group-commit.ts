@@ -27,12 +27,11 @@ export class GroupCommit {
   }
 
   /** Joins the open transaction, or begins one. Call it with the lock held; await `durable` without. */
-  async join(): Promise<Batch> {
-    // A full disk makes SQLite roll back by itself, taking the whole batch with it.
+  async join(since: number): Promise<Batch> {
     if (this.batch && !this.db.inTransaction) this.commit(this.batch);
     if (this.batch) return this.batch;
 
-    await whenNotBusy(() => this.db.exec("BEGIN IMMEDIATE"));
+    await whenNotBusy(() => this.db.exec("BEGIN IMMEDIATE"), since);
     let settle: Batch["settle"] = () => {};
     const durable = new Promise<void>((resolve, reject) => {
       settle = (error) => (error ? reject(error) : resolve());
@@ -50,10 +49,15 @@ export class GroupCommit {
     unlock();
   }
 
+  /** A full disk makes SQLite roll back by itself, taking the whole batch with it. */
+  assertOpen(): void {
+    if (!this.db.inTransaction) throw Object.assign(new Error("rolled back"), { code: "SQLITE_FULL" });
+  }
+
   private commit(batch: Batch): void {
     this.batch = undefined;
     try {
-      if (!this.db.inTransaction) throw Object.assign(new Error("rolled back"), { code: "SQLITE_FULL" });
+      this.assertOpen();
       this.db.exec("COMMIT");
       batch.settle();
     } catch (error) {

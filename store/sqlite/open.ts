@@ -10,6 +10,15 @@ import { SqliteSignals } from "./signals.ts";
 
 export const IN_MEMORY = ":memory:";
 
+// A commit rewrites a page in each of a dozen tables and indexes to add a few short rows, so pages are small.
+const PRAGMAS = `
+  PRAGMA page_size=2048;
+  PRAGMA journal_mode=WAL;
+  PRAGMA wal_autocheckpoint=2000;
+  PRAGMA journal_size_limit=67108864;
+  PRAGMA synchronous=FULL;
+  PRAGMA foreign_keys=ON`;
+
 export async function openSqlite(file: string): Promise<Database> {
   // SQLite would make the file readable by all, and gives its journals the same mode.
   if (file !== IN_MEMORY) closeSync(openSync(file, "a", 0o600));
@@ -37,9 +46,7 @@ export async function openSqlite(file: string): Promise<Database> {
     },
   };
   try {
-    await whenNotBusy(() =>
-      db.exec("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON"),
-    );
+    await whenNotBusy(() => db.exec(PRAGMAS));
     await migrate(database);
     return database;
   } catch (error) {
