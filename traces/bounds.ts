@@ -3,7 +3,7 @@ import type { Redactor } from "./redact.ts";
 /** In characters, after redaction. A step keeps its result's whole length beside it. */
 export const LIMITS = { name: 100, note: 2_000, error: 2_000, payload: 8_000, message: 16_000 };
 
-export function clip(text: string, limit: number): string {
+function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 

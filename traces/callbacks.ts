@@ -11,7 +11,7 @@ type Metadata = Record<string, unknown>;
 export interface HostedCall {
   stepId: string;
   /** provider/model, as far as LangChain knows them. */
-  model: string;
+  route: string;
   /** Undefined when the provider reported none. */
   usage: (Usage & { cache_write_tokens: number }) | undefined;
 }
@@ -73,7 +73,7 @@ export class TraceCallbacks extends BaseCallbackHandler {
     const call = this.take(runId);
     if (!call) return;
     const usage = usageOf(output);
-    const charged = this.onUsage({ stepId: call.step.id, model: call.model, usage });
+    const charged = this.onUsage({ stepId: call.step.id, route: call.model, usage });
     call.step.finish({ result: output.generations[0]?.[0]?.text, usage });
     await charged;
   }
@@ -82,7 +82,7 @@ export class TraceCallbacks extends BaseCallbackHandler {
     const call = this.take(runId);
     call?.step.finish({ error });
     // It may have been billed, so the turn's cost is only a lower bound.
-    if (call) await this.onUsage({ stepId: call.step.id, model: call.model, usage: undefined });
+    if (call) await this.onUsage({ stepId: call.step.id, route: call.model, usage: undefined });
   }
 
   override handleToolStart(

@@ -5,7 +5,12 @@ import { compactKey, isSecretKey } from "./redact/keys.ts";
 import { compilePattern } from "./redact/patterns.ts";
 import { MASK, maskShapes } from "./redact/shapes.ts";
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: that is what a colour code starts with.
+const COLOUR_CODE = /\x1b\[[\d;]{0,20}m/g;
 const MAX_DEPTH = 64;
+/** Far more than a trace or a log line keeps, and little enough for the regular expression engine's stack. */
+const MAX_LENGTH = 2 ** 20;
+const LONGEST_SECRET = 4096;
 
 /** The one place that takes secrets out of what goes to a trace, a log, an exporter or an error message. */
 export class Redactor {
@@ -22,7 +27,10 @@ export class Redactor {
   }
 
   text(text: string): string {
-    let masked = text;
+    // The cut may halve a secret, so the end of what is left goes too.
+    if (text.length > MAX_LENGTH) return `${this.text(text.slice(0, MAX_LENGTH)).slice(0, -LONGEST_SECRET)}…`;
+    // A colour code between a key and its value would hide the one from the other.
+    let masked = text.replace(COLOUR_CODE, "");
     for (const secret of this.secrets) masked = masked.replaceAll(secret, MASK);
     masked = maskAssignments(maskShapes(masked), (key) => this.isSecret(key));
     for (const pattern of this.patterns) masked = masked.replace(pattern, (match) => match && MASK);

@@ -122,6 +122,11 @@ describe("text", () => {
     ["db:\n  password: correct horse\n  port: 5", "db:\n  password: ***\n  port: 5"],
     ["12\tpassword: correct horse", "12\tpassword: ***"],
     ["a:\n  secret: |\n    one\n\n    two\n  port: 5", "a:\n  secret: ***\n  port: 5"],
+    ["password:\n  - hunter2\nport: 5", "password:***\nport: 5"],
+    ["Incorrect API key provided: abcd1234efgh", "Incorrect API key provided: ***"],
+    ["machine h login me password hunter2", "machine h login me password ***"],
+    ["/go?to=a%3Faccess_token%3Dhunter2%26b", "/go?to=a%3Faccess_token%3D***%26b"],
+    ["\x1b[1mpassword\x1b[0m=hunter2", "password=***"],
     ["<password>two words</password>", "<password>***</password>"],
     ["env['API_KEY'] = 'hunter2'", "env['API_KEY'] = '***'"],
     ['const apiKey: string = "hunter2";', 'const apiKey: string = "***";'],
@@ -189,6 +194,11 @@ describe("text", () => {
       "hunter2",
     ),
   );
+});
+
+test("a text past the limit is cut without showing half a secret", () => {
+  const text = `${"ب".repeat(2 ** 20 - 12)} sk-hunter${"2".repeat(2e7)}`;
+  expect(redactor.text(text).replaceAll("ب", "")).toBe("…");
 });
 
 describe("a profile", () => {

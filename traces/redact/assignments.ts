@@ -11,7 +11,7 @@ const HEADER = /(?:[^\r\n"'=]|="?)*/y;
 const LINE = /[^\r\n]*/y;
 const ELEMENT = /[^<\r\n]*/y;
 // The lines that are empty or indented at least as far as the first.
-const YAML_BLOCK = /[|>][+-]?\r?\n([ \t]+)[^\r\n]*(?:[\r\n]+\1[^\r\n]*)*/y;
+const YAML_BLOCK = /(?:[|>][+-]?)?\r?\n([ \t]+)[^\r\n]*(?:[\r\n]+\1[^\r\n]*)*/y;
 
 function endOf(pattern: RegExp, text: string, start: number): number {
   pattern.lastIndex = start;
@@ -61,7 +61,8 @@ function valueSpan(text: string, match: RegExpExecArray): [start: number, end: n
     const end = closingBracket(text, start);
     return [start, bare === JSON_SCALAR ? end : endOf(bare, text, end)];
   }
-  return [start, Math.max(endOf(YAML_BLOCK, text, start), endOf(bare, text, start))];
+  const block = bare === LINE || bare === JSON_SCALAR ? endOf(YAML_BLOCK, text, start) : start;
+  return [start, Math.max(block, endOf(bare, text, start))];
 }
 
 /** Masks the values of secret keys in text: JSON, YAML, .env files, headers, query strings and flags. */

@@ -32,6 +32,9 @@ const SHAPES = [
   /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g,
   /(:\/\/[^\s/:@"']{0,256}:)(?!\d{1,5}[/?#"',])(?:(?!:\/\/)[^\s"]){1,256}(?=@[\w[])/g,
   /(:\/\/)[\w%.~-]{16,256}(?=[@:][^\s/@]{0,16}(?<=@))/g, // a token as the user of a URL
+  /(\b(?:api|access|secret) key(?: provided| is)?:? ["']?)(?=[\w.-]{0,40}\d)[\w.+/=-]{8,}/gi, // in error texts
+  /(\b(?:login \S{1,128}\s{1,16}password|aws_secret_access_key|aws_session_token) )(?![=:])\S+/g, // .netrc, aws configure
+  /((?:token|password|secret|api_?key)%3D)(?:(?!%26)[^\s&"'])+/gi, // a URL inside a URL
   /([?&](?:key|sig|signature|x-amz-signature|x-goog-signature)=)[^\s&"'#]+/gi,
   /(\b(?:[Bb]earer|BEARER) +)(?![A-Z]?[a-z]{1,19}\.?(?![\w.~+/=-]))[\w.~+/=-]{8,}/g, // but not a plain word
   /(\s(?:-u|--user|--proxy-user)[ =]?["']?(?!\d{1,6}:\d)[^\s:"']{1,128}:)(?!\/\/)[^\s"']+/g,
