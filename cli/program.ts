@@ -5,6 +5,7 @@ import * as backup from "./commands/backup.ts";
 import * as chat from "./commands/chat.ts";
 import * as config from "./commands/config.ts";
 import * as cron from "./commands/cron.ts";
+import * as dashboard from "./commands/dashboard.ts";
 import * as doctor from "./commands/doctor.ts";
 import * as gateway from "./commands/gateway.ts";
 import * as keys from "./commands/keys.ts";
@@ -28,6 +29,7 @@ const GROUPS = [
   stats,
   cron,
   serve,
+  dashboard,
   gateway,
   keys,
   profile,

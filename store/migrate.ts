@@ -15,6 +15,7 @@ const MIGRATIONS: (() => Promise<Migration>)[] = [
   () => import("./migrations/05-hosting.ts"),
   () => import("./migrations/06-memory.ts"),
   () => import("./migrations/07-channels.ts"),
+  () => import("./migrations/08-dashboard.ts"),
 ];
 
 async function versionOf(db: Kysely<unknown>): Promise<number> {
