@@ -10,6 +10,7 @@ import { delegateTool } from "../tools/delegate.ts";
 import { McpServers } from "../tools/mcp/servers.ts";
 import type { Tool } from "../tools/tool.ts";
 import { readBriefing } from "./memory/briefing.ts";
+import { memoryTools } from "./memory/tools.ts";
 
 /** How long a run may take to finish its step when the process is closing. */
 const GRACE_MS = 20_000;
@@ -30,7 +31,12 @@ export class Athar {
     this.services = {
       profile: (name) => this.profile(name),
       readBriefing,
-      compact: async () => undefined,
+      compact: async (meter, messages, signal) => {
+        if (meter.delegated) return undefined;
+        const session = await meter.store.sessions.get(meter.session.id);
+        const { compactSession } = await import("./compaction/compact.ts");
+        return (await compactSession(meter, session, messages, { signal }))?.compaction;
+      },
       moreTools: (turn) => this.moreTools(turn),
     };
     this.agent = new AgentHost(this.services);
@@ -53,7 +59,7 @@ export class Athar {
   }
 
   private async moreTools(turn: Turn): Promise<Tool[]> {
-    const tools: Tool[] = [];
+    const tools = memoryTools(turn.meter, turn.session);
     // Workers cannot delegate in turn, and Studio's queue would not run them.
     if (turn.session.kind !== "worker" && turn.run.lease)
       tools.push(delegateTool((...call) => delegate(turn, ...call)));

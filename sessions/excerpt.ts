@@ -10,8 +10,8 @@ export function headAndTail(text: string, limit: number): string {
   return `${head(text, half)}\n[middle left out]\n…${text.slice(-half).replace(/^\p{Surrogate}/u, "")}`;
 }
 
-/** With no control characters, and none of those that reorder what is around them. */
-export function oneLine(text: string): string {
+/** All of it on one line, with no control characters, and none of those that reorder what is around them. */
+export function flattened(text: string): string {
   return text
     .replace(/[\u202a-\u202e\u2066-\u2069]/g, "")
     .replace(/[\s\p{Cc}]+/gu, " ")

@@ -36,7 +36,7 @@ function normalise(typed: string): string {
   return typed.normalize("NFKC").toUpperCase().replace(/[\s-]/g, "").replace(/O/g, "0").replace(/[IL]/g, "1");
 }
 
-/** Attaches the visitor to the code's session. Call it outside a transaction: a wrong guess must be kept. */
+/** Attaches the visitor to the code's session. A caller's transaction must outlive the refusal, which counts. */
 export async function redeemHandoff(store: Store, visitor: Visitor, typed: string): Promise<Session> {
   const guesser = visitor.principal ?? "";
   const session = await store.transaction(async (inside) => {

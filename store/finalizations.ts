@@ -64,13 +64,6 @@ export class Finalizations extends Scoped<FinalizationTables> {
       .executeTakeFirst();
     const after_seq = covered?.seq ?? 0;
     if (job.through_seq <= after_seq) return undefined;
-    await this.sql
-      .insertInto("finalized_through")
-      .values({ profile, session_id: job.session_id, seq: job.through_seq })
-      .onConflict((conflict) =>
-        conflict.columns(["profile", "session_id"]).doUpdateSet({ seq: job.through_seq }),
-      )
-      .execute();
     const now = Date.now();
     const fresh = { status: "pending", attempts: 0, epoch: 0, learned: 0, due_at: now } as const;
     const row = await this.sql
@@ -78,6 +71,13 @@ export class Finalizations extends Scoped<FinalizationTables> {
       .values({ ...job, ...fresh, profile, id: randomUUID(), after_seq, created_at: now, updated_at: now })
       .returningAll()
       .executeTakeFirstOrThrow();
+    await this.sql
+      .insertInto("finalized_through")
+      .values({ profile, session_id: job.session_id, seq: job.through_seq })
+      .onConflict((conflict) =>
+        conflict.columns(["profile", "session_id"]).doUpdateSet({ seq: job.through_seq }),
+      )
+      .execute();
     this.scope.notify(finalizationsTopic(profile));
     return decode(row);
   }

@@ -1,10 +1,16 @@
 import type { Api } from "../api.ts";
+import { finalizationRoutes } from "./finalizations.ts";
 import { replayRoutes } from "./replay.ts";
+import { sessionRoutes } from "./sessions.ts";
 import { statsRoutes } from "./stats.ts";
+import { surfaceRoutes } from "./surfaces.ts";
 import { traceRoutes } from "./traces.ts";
 
 const GROUPS: ((app: Api) => void)[] = [
   // One group to a line.
+  sessionRoutes,
+  surfaceRoutes,
+  finalizationRoutes,
   traceRoutes,
   replayRoutes,
   statsRoutes,

@@ -1,5 +1,5 @@
 import { searchTerms } from "../../store/terms.ts";
-import { oneLine } from "../excerpt.ts";
+import { flattened } from "../excerpt.ts";
 
 /** Words that turn "I like tea" into a note about the user, and add no claim of their own. */
 const FRAMING = new Set(
@@ -20,7 +20,7 @@ export function claimsOf(text: string): Set<string> {
 
 /** The same words, however a model changed their case, spacing or quotation marks in copying them. */
 function comparable(text: string): string {
-  return oneLine(text.normalize("NFKC")).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return flattened(text.normalize("NFKC")).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 export function contains(text: string, words: string): boolean {
@@ -67,6 +67,6 @@ export function supportingWords(fact: string, typed: string): string | undefined
     chosen.add(clause);
     for (const claim of best) needed.delete(claim);
   }
-  const quote = oneLine(clauses.flatMap((clause) => (chosen.has(clause) ? [clause.text] : [])).join(" "));
+  const quote = flattened(clauses.flatMap((clause) => (chosen.has(clause) ? [clause.text] : [])).join(" "));
   return NEGATION.test(quote) === NEGATION.test(fact) ? quote : undefined;
 }

@@ -2,7 +2,7 @@ import type { Fact } from "../../store/facts.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Store } from "../../store/store.ts";
 import { redactorFor } from "../../traces/redact.ts";
-import { oneLine } from "../excerpt.ts";
+import { flattened } from "../excerpt.ts";
 import { claimsOf, contains, sameStatement } from "./evidence.ts";
 import { MemoryFile, type MemoryFileName, memoryFiles } from "./file.ts";
 
@@ -26,7 +26,7 @@ export type Verdict = "saved" | "duplicate" | "secret" | "size" | "full" | "outd
 
 /** The reasons that lie in the words alone. */
 export function objectionTo(profile: Profile, text: string): "secret" | "size" | undefined {
-  const fact = oneLine(text);
+  const fact = flattened(text);
   if (fact.length === 0 || fact.length > MAX_FACT_LENGTH) return "size";
   if (redactorFor(profile).text(fact) !== fact || SPOKEN_SECRET.test(fact)) return "secret";
   return undefined;
@@ -41,7 +41,7 @@ export async function learn(
 ): Promise<Verdict> {
   const objection = objectionTo(profile, proposal.text);
   if (objection) return objection;
-  const text = oneLine(proposal.text).replace(/^(?:[-*+]\s+|#+ )+/, "");
+  const text = flattened(proposal.text).replace(/^(?:[-*+]\s+|#+ )+/, "");
 
   return store.transaction(async (inside) => {
     await inside.facts.lock();
