@@ -3,6 +3,8 @@ import type { Athar } from "../sessions/athar.ts";
 import { Home } from "../store/home.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
+import { destinationsOf } from "../traces/export/destinations.ts";
+import { note } from "./output.ts";
 
 export interface StoreContext {
   home: Home;
@@ -40,10 +42,15 @@ export function withAthar<T>(command: Command, work: (context: AgentContext) => 
   return withStore(command, async ({ home, store }) => {
     const { Athar } = await import("../sessions/athar.ts");
     const athar = new Athar(home, store.database);
+    const profile = athar.profile(store.profile);
     try {
-      return await work({ home, store, athar, profile: athar.profile(store.profile) });
+      return await work({ home, store, athar, profile });
     } finally {
       await athar.close();
+      if (destinationsOf(profile).length > 0) {
+        const { flushExports } = await import("../traces/export/send.ts");
+        for (const warning of await flushExports(store, profile)) note(warning);
+      }
     }
   });
 }

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { CommanderError } from "commander";
 import { AtharError, UsageError } from "../store/errors.ts";
 import { takeOverLangSmith } from "../traces/export/destinations.ts";
@@ -5,17 +6,16 @@ import { EXIT } from "./exit-codes.ts";
 import { warn } from "./output.ts";
 import { createProgram } from "./program.ts";
 
-function exitCodeFor(error: unknown): number {
+async function explain(error: unknown): Promise<number> {
   // Commander has already printed its help or its complaint.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  if (error instanceof AtharError) {
-    warn(error.message);
-    return error instanceof UsageError ? EXIT.usage : EXIT.failed;
-  }
-  const isSystemError = error instanceof Error && "syscall" in error;
-  if (isSystemError) warn(error.message);
-  else console.error("Athar met a fault of its own. Please report it with this text:\n", error);
-  return EXIT.failed;
+  const isExpected = error instanceof AtharError || (error instanceof Error && "syscall" in error);
+  const text = isExpected
+    ? error.message
+    : `Athar met a fault of its own. Please report this:\n${inspect(error)}`;
+  const { Redactor } = await import("../traces/redact.ts");
+  warn(new Redactor().text(text));
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }
 
 // `athar sessions list | head` closes the pipe early, which is no failure.
@@ -30,6 +30,6 @@ async function main(): Promise<void> {
   await createProgram().parseAsync();
 }
 
-main().catch((error: unknown) => {
-  process.exitCode = exitCodeFor(error);
+main().catch(async (error: unknown) => {
+  process.exitCode = await explain(error);
 });

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { resolveRoute } from "../models/route.ts";
 import { reportTurn } from "../runs/report.ts";
 import { decide, resumeTurn, sendMessage } from "../runs/turns.ts";
+import { endSession } from "../sessions/finalization/end.ts";
 import { AtharError, UsageError } from "../store/errors.ts";
 import type { Run } from "../store/run.ts";
 import type { Session } from "../store/sessions.ts";
@@ -20,9 +21,18 @@ export interface RunOptions {
   json?: boolean;
 }
 
+/** Approving a call of a chat or an HTTP thread from here must not end that conversation. */
+async function isOneShot(store: Store, turnId: string): Promise<boolean> {
+  const [began] = await store.runs.ofTurn(turnId);
+  return began?.metadata.one_shot === true;
+}
+
 async function finish(context: AgentContext, run: Run, json?: boolean): Promise<void> {
   const report = await carryTurn(context, run, json);
   showReport(report, context.store.profile, json);
+  if (report.status !== "answered" || !(await isOneShot(context.store, report.trace_id))) return;
+  const warning = await endSession(context.store, report.session_id, "one-shot");
+  if (warning) note(warning);
 }
 
 async function latestHere(store: Store): Promise<Session | undefined> {
@@ -45,7 +55,12 @@ export async function ask(context: AgentContext, text: string, options: RunOptio
   const run = await context.store.transaction(async (store) => {
     const { id } = await sessionFor(store, options);
     if (model) await store.sessions.update(id, { model });
-    return sendMessage(store, id, { text, attachments }, terminalSender(context.athar));
+    return sendMessage(
+      store,
+      id,
+      { text, attachments, metadata: { one_shot: true } },
+      terminalSender(context.athar),
+    );
   });
   await finish(context, run, options.json);
 }

@@ -1,5 +1,5 @@
-import { styleText } from "node:util";
-import stringWidth from "string-width";
+import { stripVTControlCharacters, styleText } from "node:util";
+import { eastAsianWidth } from "get-east-asian-width";
 import { withoutControls } from "../tools/visible.ts";
 
 type Style = Parameters<typeof styleText>[0];
@@ -66,16 +66,22 @@ export function printList<T>(
   else printData(options, items, () => table([heading, ...items.map(row)]));
 }
 
+/** Close enough for columns. string-width is exact, but loading it would add a quarter to every command's time. */
+function widthOf(cell: string): number {
+  const shown = stripVTControlCharacters(cell).replace(/[\p{M}\p{Cf}]/gu, "");
+  return [...shown].reduce((width, character) => width + eastAsianWidth(character.codePointAt(0) ?? 0), 0);
+}
+
 export function table(rows: Printable[][]): Styled {
   const cells = rows.map((row) => row.map((cell) => safe(cell).replace(/[\n\t]+/g, " ")));
   const widths: number[] = [];
   for (const row of cells) {
     for (const [column, cell] of row.slice(0, -1).entries()) {
-      widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
     }
   }
   const pad = (cell: string, column: number): string =>
-    widths[column] ? cell + " ".repeat(Math.max(0, widths[column] - stringWidth(cell))) : cell;
+    widths[column] ? cell + " ".repeat(Math.max(0, widths[column] - widthOf(cell))) : cell;
   return new Styled(cells.map((row) => row.map(pad).join("  ").trimEnd()).join("\n"));
 }
 

@@ -5,6 +5,7 @@ import { Athar } from "../sessions/athar.ts";
 import { UsageError } from "../store/errors.ts";
 import { Home } from "../store/home.ts";
 import { takeOverLangSmith } from "../traces/export/destinations.ts";
+import { runExporters } from "../traces/export/send.ts";
 import { buildAgent } from "./agent.ts";
 
 // The entry that langgraph.json names. `langgraph dev` brings its own checkpointer and queue;
@@ -14,6 +15,7 @@ takeOverLangSmith();
 const home = new Home(process.env);
 const athar = new Athar(home, await home.openDatabase());
 const store = athar.store(home.chooseProfile());
+void runExporters(store, () => athar.profile(store.profile), new AbortController().signal, console.warn);
 const scopes = new LRUCache<string, RunScope>({ max: 1000 });
 
 async function scopeOf({ configurable = {} }: LangGraphRunnableConfig): Promise<RunScope> {

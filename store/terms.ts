@@ -24,7 +24,7 @@ const NATIVE_DIGIT = /[٠-٩۰-۹०-९]/g;
 const ARABIC_ARTICLE = /^(?:(?:[وف]?[بك]?ال|[وف]?لل)(?=..))+/;
 const RUSSIAN_ENDING = /(?<=[а-я]{3})(?:[аяыи]ми|[ое]го|[ое]му|[аяыи]х|[аяоеыи]м|[ое]в|[аеиоуыьюя]{1,2})$/;
 
-function fold(text: string): string {
+export function fold(text: string): string {
   if (ASCII.test(text)) return text.toLowerCase();
   return text
     .normalize("NFKD")

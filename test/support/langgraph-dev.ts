@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const CLI = resolve(import.meta.dirname, "../../node_modules/@langchain/langgraph-cli/dist/cli/cli.mjs");
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as { port: number };
+  await once(server.close(), "close");
+  return port;
+}
+
+/** The official development server for the langgraph.json in `cwd`. It needs no test runner: call `stop`. */
+export async function startLangGraphDev(cwd: string, env: NodeJS.ProcessEnv, args: string[] = []) {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const child = spawn(
+    process.execPath,
+    [CLI, "dev", "--host", "127.0.0.1", "--port", `${port}`, "--no-browser", "--no-reload", ...args],
+    {
+      cwd,
+      env: { ...env, LANGGRAPH_CLI_NO_ANALYTICS: "1" },
+      detached: true,
+    },
+  );
+  let output = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream.on("data", (text) => (output = (output + text).slice(-4000)));
+  const closed = once(child, "close");
+  const stop = async () => {
+    // It starts a process of its own, in the group that `detached` made.
+    if (child.exitCode === null) process.kill(-(child.pid as number), "SIGKILL");
+    await closed;
+  };
+  for (let tries = 0; !(await fetch(`${url}/ok`).catch(() => undefined))?.ok; tries++) {
+    if (child.exitCode !== null || tries > 500) {
+      await stop();
+      throw new Error(`langgraphjs dev did not start:\n${output}`);
+    }
+    await sleep(200);
+  }
+  return { url, stop };
+}
