@@ -11,11 +11,12 @@ export interface InboxEntry extends Chat {
   id: string;
   /** 1 for what skips the queue. */
   control: number;
+  created_at: number;
 }
 
 interface Tables {
   /** `message` is cleared once handled. The row stays for a while, so that a redelivery is known. */
-  inbox: InboxEntry & { profile: string; position: number; message: string | null; created_at: number };
+  inbox: InboxEntry & { profile: string; position: number; message: string | null };
   chat_anchors: Chat & { profile: string; anchor: string };
 }
 
@@ -33,7 +34,7 @@ export class Inbox extends Scoped<Tables> {
       .where("message", "is not", null);
     const added = await this.sql
       .insertInto("inbox")
-      .values({ ...entry, profile: this.profile, position: last, message, created_at: Date.now() })
+      .values({ ...entry, profile: this.profile, position: last, message })
       .onConflict((conflict) => conflict.doNothing())
       .returning("id")
       .executeTakeFirst();
@@ -45,7 +46,7 @@ export class Inbox extends Scoped<Tables> {
   unhandled(channel: ChannelName): Promise<InboxEntry[]> {
     return this.sql
       .selectFrom("inbox")
-      .select(["channel", "surface_id", "id", "control"])
+      .select(["channel", "surface_id", "id", "control", "created_at"])
       .where("profile", "=", this.profile)
       .where("channel", "=", channel)
       .where("message", "is not", null)

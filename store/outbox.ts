@@ -6,6 +6,8 @@ import { Scoped } from "./scoped.ts";
 export interface OutboxEntry extends Chat {
   id: string;
   content: string;
+  /** A long post goes out as several messages. */
+  parts_sent: number;
   attempts: number;
   not_before: number;
   /** Why the last attempt failed. */
@@ -41,7 +43,13 @@ export class Outbox extends Scoped<Tables> {
     const position = this.pending(channel)
       .select((row) => row(row.fn.coalesce(row.fn.max("position"), row.lit(0)), "+", 1).as("next"))
       .where("surface_id", "=", surface_id);
-    const fresh = { status: "pending", attempts: 0, not_before: 0, created_at: Date.now() } as const;
+    const fresh = {
+      status: "pending",
+      parts_sent: 0,
+      attempts: 0,
+      not_before: 0,
+      created_at: Date.now(),
+    } as const;
     await this.sql
       .insertInto("outbox")
       .values({ profile: this.profile, id, channel, surface_id, position, content, ...fresh })
@@ -68,7 +76,7 @@ export class Outbox extends Scoped<Tables> {
 
   async update(
     id: string,
-    fields: Partial<Pick<Row, "status" | "attempts" | "not_before" | "error">>,
+    fields: Partial<Pick<Row, "status" | "parts_sent" | "attempts" | "not_before" | "error">>,
   ): Promise<void> {
     await this.sql
       .updateTable("outbox")

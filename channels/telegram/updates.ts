@@ -40,7 +40,7 @@ export function readUpdate(update: Update, me: User): Incoming[] {
     {
       id: `${me.id}:${message.chat.id}:${message.message_id}`,
       ...from,
-      text: forwarded ? "" : text.trim().replace(/^\/start$/, "/help"),
+      text: forwarded ? "" : text.trim(),
       quoted: forwarded ? written : repliesToMe ? undefined : (repliedTo?.text ?? repliedTo?.caption),
       files,
       anchor: String(message.message_id),

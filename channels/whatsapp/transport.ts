@@ -2,7 +2,6 @@ import { once } from "node:events";
 import type { ChannelConfig } from "../../store/config/channels.ts";
 import { AtharError } from "../../store/errors.ts";
 import type { Profile } from "../../store/profile.ts";
-import { enclose, fence, type Markup, withAddress } from "../format/markup.ts";
 import {
   type Button,
   fetchFile,
@@ -11,6 +10,7 @@ import {
   type Transport,
   Undeliverable,
 } from "../transport.ts";
+import { markup } from "./markup.ts";
 import type { Anchor } from "./webhook.ts";
 
 const DAY_MS = 86_400_000;
@@ -19,15 +19,6 @@ const THROTTLED = new Set([4, 80007, 130429, 131048, 131056]);
 const TEMPORARY = new Set([1, 2, 131000, 131016, 131057, 133004]);
 const BAD_TOKEN = new Set([0, 190]);
 const WINDOW_CLOSED = 131047;
-
-const markup: Markup = {
-  span({ text, bold, italic, strike, code, href }) {
-    const marks = code ? ["`"] : [bold && "*", italic && "_", strike && "~"];
-    const used = marks.filter((mark): mark is string => typeof mark === "string" && !text.includes(mark));
-    return withAddress(enclose(text, used), href === text ? undefined : href);
-  },
-  code: fence,
-};
 
 /** The next message from the sender releases it sooner. */
 const heldForWindow = (): Error =>

@@ -50,7 +50,7 @@ const changeSchema = z.object({
 const notificationSchema = z.object({ entry: z.array(z.object({ changes: z.array(changeSchema) })) });
 
 const NEEDS_NO_ANSWER = new Set(["reaction", "system", "request_welcome", "edit", "revoke"]);
-const FORBIDDEN: WebhookResponse = { status: 403, body: "forbidden" };
+export const FORBIDDEN: WebhookResponse = { status: 403, body: "forbidden" };
 
 export async function handleWebhook(
   config: ChannelConfig<"whatsapp">,

@@ -35,6 +35,7 @@ export function up(db: Kysely<unknown>): Promise<void> {
       position bigint not null,
       content text not null,
       status text not null,
+      parts_sent integer not null,
       attempts integer not null,
       not_before bigint not null,
       error text,

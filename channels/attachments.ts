@@ -1,0 +1,66 @@
+import { AtharError } from "../store/errors.ts";
+import { documentText } from "../tools/files/documents.ts";
+import { type Channel, describeError } from "./loops.ts";
+import type { Incoming, IncomingFile } from "./transport.ts";
+
+/** What Telegram lets a bot download, applied to every channel. */
+const MAX_BYTES = 20 * 2 ** 20;
+const MAX_CHARACTERS = 200_000;
+const DOWNLOAD_MS = 120_000;
+
+export interface Attached {
+  attachments: { name: string; text: string }[];
+  /** One sentence for each file that could not be read. */
+  problems: string[];
+}
+
+/** Everything in a message that the sender did not type, as data for the model. */
+export async function readAttached(channel: Channel, { files = [], quoted }: Incoming): Promise<Attached> {
+  const attached: Attached = {
+    attachments: quoted ? [{ name: "quoted message", text: quoted }] : [],
+    problems: [],
+  };
+  let room = MAX_CHARACTERS;
+  for (const file of files) {
+    try {
+      const text = await documentText(file.name, await download(channel, file));
+      if (text.length > room) {
+        throw new AtharError(
+          `a message may carry ${MAX_CHARACTERS.toLocaleString("en")} characters. Send a part.`,
+        );
+      }
+      room -= text.length;
+      attached.attachments.push({ name: file.name, text });
+    } catch (error) {
+      // A stop is not the file's fault: the message stays in the inbox.
+      channel.signal.throwIfAborted();
+      const problem = describeError(channel.profile(), error);
+      attached.problems.push(
+        problem.startsWith("Cannot read") ? problem : `Cannot read ${file.name}: ${problem}`,
+      );
+    }
+  }
+  return attached;
+}
+
+async function download(
+  { transport, signal }: Channel,
+  { ref, bytes = 0 }: IncomingFile,
+): Promise<Uint8Array> {
+  const tooLarge = new AtharError(`it is over ${MAX_BYTES / 2 ** 20} MB.`);
+  if (bytes > MAX_BYTES) throw tooLarge;
+  if (ref === undefined) throw new AtharError("only text, PDF and Word documents can be read.");
+  const chunks: Uint8Array[] = [];
+  let total = 0;
+  const timeout = AbortSignal.timeout(DOWNLOAD_MS);
+  try {
+    for await (const chunk of await transport.download(ref, AbortSignal.any([signal, timeout]))) {
+      total += chunk.length;
+      if (total > MAX_BYTES) throw tooLarge;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw timeout.aborted ? new AtharError("the download took too long. Send it again.") : error;
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,28 @@
+import { tellOwner } from "../channels/notify.ts";
+import { runChannels } from "../channels/run.ts";
+import { holdDuty } from "../runs/duty.ts";
+import { runWebhooks } from "../runs/hosting/webhook-delivery.ts";
+import { runFinalizations } from "../sessions/finalization/work.ts";
+import { guardedFetch } from "../tools/web/guarded-fetch.ts";
+import { runAlerts } from "../traces/alerts/watch.ts";
+import { runExporters } from "../traces/export/send.ts";
+import type { BackgroundLoop } from "./gateway.ts";
+import { note } from "./output.ts";
+
+const exportTraces: BackgroundLoop = (store, profile, signal) => runExporters(store, profile, signal, note);
+
+const watchAlerts: BackgroundLoop = (store, profile, stop) => {
+  const notify = (text: string): Promise<void> => tellOwner(store, profile(), text);
+  return holdDuty(store, "alerts", stop, (signal) =>
+    runAlerts(store, profile, signal, { post: guardedFetch, notify, log: note }),
+  );
+};
+
+/** What the gateway does for each profile, besides running turns. */
+export const BACKGROUND_LOOPS: BackgroundLoop[] = [
+  runChannels,
+  runFinalizations,
+  runWebhooks,
+  exportTraces,
+  watchAlerts,
+];

@@ -1,0 +1,103 @@
+import fc from "fast-check";
+import PostalMime from "postal-mime";
+import { describe, expect, it } from "vitest";
+import { htmlToText, separateQuotes } from "../../channels/email/quotes.ts";
+import { doubtAboutSender } from "../../channels/email/screening.ts";
+import { mailServer } from "../../channels/email/transport.ts";
+
+describe("who sent a mail", () => {
+  const doubt = async (results: string[], more = "To: agent@athar.test") => {
+    const headers = [
+      ...results.map((value) => `Authentication-Results: ${value}`),
+      "From: ann@example.org",
+      more,
+    ];
+    return doubtAboutSender(
+      await PostalMime.parse(`${headers.join("\r\n")}\r\n\r\nhi`),
+      "agent@athar.test",
+      "mx.test",
+    );
+  };
+  const PASS = "mx.test; dmarc=pass header.from=example.org";
+
+  it.each([
+    PASS,
+    'MX.test 1;\r\n dkim=pass header.i=@example.org header.s=a header.b="x;y";\r\n spf=none (a (b) c)',
+    "mx.test (filter); spf=fail smtp.mailfrom=x; dkim=pass (2048-bit key; secure) header.d=example.org",
+  ])("is believed for %j", async (result) => {
+    expect(await doubt([result])).toBeUndefined();
+  });
+
+  it.each([
+    [[]],
+    [["mx.test; dmarc=fail header.from=example.org", PASS]],
+    [["other.test; dmarc=pass header.from=example.org"]],
+    [["mx.test; dkim=pass header.d=example.org.example.com; dmarc=pass header.from=example.com"]],
+    [["mx.test; dkim=fail header.d=example.org; dkim=pass header.d=example.com"]],
+    [["mx.test; spf=pass (from x; dmarc=pass header.from=example.org ) smtp.mailfrom=example.com"]],
+    [['mx.test; spf=pass smtp.mailfrom="; dmarc=pass header.from=example.org "@example.com']],
+  ])("is doubted for %j", async (results) => {
+    expect(await doubt(results)).toBeTypeOf("string");
+  });
+
+  it("is doubted for a genuine mail to someone else, and for two senders", async () => {
+    expect(await doubt([PASS], "To: bob@example.com")).toContain("neither To nor Cc");
+    expect(await doubt([PASS], "To: agent@athar.test\r\nFrom: eve@example.com")).toContain(
+      "more than one From",
+    );
+  });
+});
+
+describe("what the sender typed", () => {
+  it.each([
+    "On Mon, 4 Jan 2027 at 10:00, Bob <bob@example.org> wrote:\n\n> other words",
+    "On Mon, Jan 4, 2027 at 10:00 AM Bob With A Long Name <\nbob@example.org> wrote:\n> other words",
+    "في الاثنين، ٤ يناير ٢٠٢٧ في ١٠:٠٠ ص كتب بوب:\u202c\n\n> other words",
+    "________________________________\nFrom: Bob\nSent: Monday\n\nother words",
+    "Von: Bob <bob@example.org>\nGesendet: Montag\nAn: Ann\n\nother words",
+    "---------- Forwarded message ---------\nFrom: Bob <bob@example.org>\n\nother words",
+    "Begin forwarded message:\n\nother words",
+    "-- \nother words",
+  ])("ends before %j", (rest) => {
+    expect(separateQuotes(`My words.\r\n\r\n${rest}`)).toEqual({ typed: "My words.", quoted: rest });
+  });
+
+  it("includes answers between quotes, rules and indented code", () => {
+    const { typed } = separateQuotes("Check this:\n> a\nYes.\n---\n  indented()\nCheers,\nAnn");
+    expect(typed).toBe("Check this:\nYes.\n---\n  indented()\nCheers,\nAnn");
+  });
+
+  it("and the quotes together hold every line", () => {
+    const line = fc.constantFrom("a", "> b", "", "-- ", "From: c@d", "To: e", "On 10:00 f wrote:");
+    const lines = (text: string) =>
+      text
+        .split("\n")
+        .map((one) => one.trim())
+        .filter(Boolean)
+        .sort();
+    fc.assert(
+      fc.property(fc.array(line), (body) => {
+        const { typed, quoted } = separateQuotes(body.join("\n"));
+        expect(lines(`${typed}\n${quoted}`)).toEqual(lines(body.join("\n")));
+      }),
+    );
+  });
+
+  it("is found in a mail with only HTML", () => {
+    const html =
+      "<html><head><style>p{}</style></head><body><p>A &amp;\n B<br>C</p><blockquote><p>x</p><p>y</p></blockquote>";
+    expect(separateQuotes(htmlToText(html))).toEqual({ typed: "A & B\nC", quoted: "> x\n> y" });
+  });
+});
+
+it("requires TLS of every mail server but one on this machine", () => {
+  expect(mailServer("smtp://mail.example.org")).toMatchObject({ port: 587, secure: false, startTls: true });
+  expect(mailServer("imap://127.0.0.1.example.org")).toMatchObject({ startTls: true });
+  expect(mailServer("imaps://mail.example.org")).toMatchObject({ port: 993, secure: true });
+  expect(mailServer("imap://[::1]:1143")).toEqual({
+    host: "::1",
+    port: 1143,
+    secure: false,
+    startTls: false,
+  });
+});

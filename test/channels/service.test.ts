@@ -1,0 +1,70 @@
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { installService, uninstallService } from "../../cli/service/install.ts";
+import { serviceManager } from "../../cli/service/managers.ts";
+import { type HomeOptions, tempFolder, tempHome } from "../support/home.ts";
+
+/** A home whose PATH holds only stand-ins for systemctl and launchctl, which note how they were called. */
+function withFakeManager(
+  platform: NodeJS.Platform,
+  { failure = "", env, ...options }: HomeOptions & { failure?: string } = {},
+) {
+  const script = `#!/bin/sh\necho "$*" >> "$PATH/calls"\n${failure && `echo "${failure}" >&2; exit 1`}\n`;
+  const bin = tempFolder({ systemctl: script, launchctl: script });
+  for (const name of ["systemctl", "launchctl"]) chmodSync(join(bin, name), 0o755);
+  const ATHAR_HOME = join(tempFolder(), 'أثر & "100%"');
+  const home = tempHome({
+    ...options,
+    env: { ...env, PATH: bin, ATHAR_HOME, XDG_CONFIG_HOME: tempFolder() },
+  });
+  const calls = () => readFileSync(join(bin, "calls"), "utf8").trim().split("\n");
+  return { home, calls, manager: serviceManager(home.env, platform) };
+}
+
+it("installs and removes a systemd user unit", () => {
+  const { home, calls, manager } = withFakeManager("linux", {
+    env: { OPENAI_API_KEY: "sk-not-for-the-unit" },
+  });
+  installService(home, ["--config", "/my $dir/langgraph.json"], manager);
+  const unit = readFileSync(manager.file, "utf8");
+  expect(unit).toMatch(/^ExecStart=".*node" ".+" "serve" "--config" "\/my \$\$dir\/langgraph.json"$/m);
+  expect(unit).toMatch(/^Environment="ATHAR_HOME=.*\/أثر & \\"100%%\\""$/m);
+  expect(unit).not.toContain("sk-not");
+  expect(statSync(manager.file).mode & 0o777).toBe(0o600);
+
+  expect([uninstallService(home, manager), uninstallService(home, manager)]).toEqual([true, false]);
+  expect(calls()).toEqual([
+    "--user daemon-reload",
+    "--user enable athar.service",
+    "--user restart athar.service",
+    "--user disable --now athar.service",
+  ]);
+});
+
+it("installs and removes a launchd agent", () => {
+  const { home, calls, manager } = withFakeManager("darwin");
+  installService(home, [], manager);
+  expect(readFileSync(manager.file, "utf8")).toContain('أثر &#38; "100%"</string>');
+  uninstallService(home, manager);
+  expect(calls().map((call) => call.split(" ")[0])).toEqual(["bootout", "bootstrap", "bootout"]);
+  expect(existsSync(manager.file)).toBe(false);
+});
+
+it("leaves nothing behind when the manager refuses, and says why", () => {
+  const { home, manager } = withFakeManager("linux", { failure: "Failed to connect to bus" });
+  expect(() => installService(home, [], manager)).toThrow(/Failed to connect to bus[\s\S]*athar serve/);
+  expect(existsSync(manager.file)).toBe(false);
+});
+
+it("names the keys in use that only this shell has", () => {
+  const { home, manager } = withFakeManager("linux", {
+    config: { model: "openai/gpt-5", channels: { telegram: {}, discord: {} } },
+    dotenv: { DISCORD_BOT_TOKEN: "saved" },
+    env: { OPENAI_API_KEY: "a", ANTHROPIC_API_KEY: "b", TELEGRAM_BOT_TOKEN: "c", DISCORD_BOT_TOKEN: "d" },
+  });
+  expect(installService(home, [], manager).match(/(?<=cannot see )\w+/g)).toEqual([
+    "OPENAI_API_KEY",
+    "TELEGRAM_BOT_TOKEN",
+  ]);
+});
