@@ -1,14 +1,16 @@
 import { Checkpointer } from "../store/checkpoints/checkpointer.ts";
-import type { StoredEvent } from "../store/events.ts";
+import { RESULT_SEQ, type StoredEvent } from "../store/events.ts";
 import type { Lease } from "../store/lease.ts";
 import type { Run } from "../store/run.ts";
-import { runTopic } from "../store/runs.ts";
+import { runTopic, sessionTopic } from "../store/runs.ts";
 import { changes } from "../store/signals.ts";
 import type { Store } from "../store/store.ts";
+import { toWire } from "./wire.ts";
 
 /** Tokens that arrive within this time share one commit. */
 const FLUSH_MS = 25;
-const PAGE = 100;
+/** All that a reader holds at once, however slow it is. */
+const PAGE = 64;
 
 export interface RunEvent {
   /** Counts from 0 within the run. */
@@ -17,14 +19,20 @@ export interface RunEvent {
   data: unknown;
 }
 
+/** These can hold the whole history, so they are stored with references to its messages. The rest are stored as sent. */
+export function isPacked(event: string): boolean {
+  return /^(values|updates|tasks|checkpoints|debug|events|messages\/complete)(\||$)/.test(event);
+}
+
 /** Writes a run's events. Readers see only what is stored, so an id means the same after a crash. */
 export class EventLog {
   private readonly packer: Checkpointer;
-  private buffer: Promise<Omit<StoredEvent, "seq">>[] = [];
+  private readonly buffer: Promise<Omit<StoredEvent, "seq">>[] = [];
+  private result?: { values: unknown };
   private timer?: NodeJS.Timeout;
   private flushing: Promise<void> = Promise.resolve();
   private held = false;
-  private lastSeq?: number;
+  private nextSeq?: number;
 
   constructor(
     private readonly store: Store,
@@ -32,14 +40,22 @@ export class EventLog {
     private readonly lease: Lease,
   ) {
     this.packer = new Checkpointer(store, lease);
-    if (run.epoch === 1) this.lastSeq = -1;
+    if (run.epoch === 1) this.nextSeq = 0;
   }
 
   append(event: string, data: unknown): void {
-    const packed = this.packer.pack(this.run.session_id, data).then((text) => ({ event, data: text }));
-    packed.catch(() => {});
-    this.buffer.push(packed);
+    const text = isPacked(event)
+      ? this.packer.pack(this.run.session_id, data)
+      : Promise.resolve(toWire(data));
+    const stored = text.then((data) => ({ event, data }));
+    stored.catch(() => {});
+    this.buffer.push(stored);
     this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  /** What waiting for the run gives, even after later runs have moved the thread on. */
+  keepResult(values: unknown): void {
+    this.result = { values };
   }
 
   /** Keeps what follows until `close`, so that it appears together with the run's end. */
@@ -53,7 +69,11 @@ export class EventLog {
     clearTimeout(this.timer);
     await this.flushing;
     const events = await this.take();
-    return (inside) => this.write(inside, events);
+    return async (inside) => {
+      const data =
+        this.result && (await new Checkpointer(inside).pack(this.run.session_id, this.result.values));
+      await this.write(inside, events, data ? [{ seq: RESULT_SEQ, event: "values", data }] : []);
+    };
   }
 
   private flush(): void {
@@ -71,37 +91,69 @@ export class EventLog {
     return Promise.all(this.buffer.splice(0));
   }
 
-  private async write(inside: Store, events: Omit<StoredEvent, "seq">[]): Promise<void> {
-    if (events.length === 0) return;
-    const last = this.lastSeq ?? (await inside.events.lastSeq(this.run.id));
-    await inside.events.append(
-      this.lease,
-      events.map((event, index) => ({ ...event, seq: last + 1 + index })),
-    );
-    this.lastSeq = last + events.length;
+  private async write(
+    inside: Store,
+    events: Omit<StoredEvent, "seq">[],
+    extra: StoredEvent[] = [],
+  ): Promise<void> {
+    const first = this.nextSeq ?? (await inside.events.nextSeq(this.run.id));
+    await inside.events.append(this.lease, [
+      ...events.map((event, index) => ({ ...event, seq: first + index })),
+      ...extra,
+    ]);
+    // Those who follow the whole thread learn here that the run has begun.
+    if (first === 0) inside.notify(sessionTopic(this.run.root_id));
+    this.nextSeq = first + events.length;
   }
 }
 
-/** A run's events after `after`, live, from whichever process runs it. Ends when the run has finished or is gone. */
-export async function* followRun(
+export interface FollowOptions {
+  after?: number;
+  signal?: AbortSignal;
+}
+
+/** A run's stored events, live, from whichever process runs it. Returns the finished run, unless it is gone. */
+export async function* followStored(
   store: Store,
   runId: string,
-  { after = -1, signal }: { after?: number; signal?: AbortSignal } = {},
-): AsyncGenerator<RunEvent> {
-  const packer = new Checkpointer(store);
+  { after = -1, signal }: FollowOptions,
+): AsyncGenerator<{ run: Run; page: StoredEvent[] }, Run | undefined> {
   let seq = after;
   for await (const _ of changes(store.database.signals, runTopic(runId), signal)) {
     // Read before the events: a run's last events are stored with its end.
     const run = await store.runs.find(runId);
-    if (!run) return;
-    for (let more = true; more; ) {
+    if (!run) break;
+    for (let more = run.epoch > 0; more; ) {
       const page = await store.events.after(runId, seq, PAGE);
-      for (const stored of page) {
-        seq = stored.seq;
-        yield { ...stored, data: await packer.unpack(run.session_id, stored.data) };
-      }
+      seq = page.at(-1)?.seq ?? seq;
       more = page.length === PAGE;
+      yield { run, page };
     }
-    if (run.outcome) return;
+    if (run.outcome) return run;
   }
+  return undefined;
+}
+
+/** The same events as values. Ends when the run has finished or is gone. */
+export async function* followRun(
+  store: Store,
+  runId: string,
+  options: FollowOptions = {},
+): AsyncGenerator<RunEvent> {
+  const packer = new Checkpointer(store);
+  for await (const { run, page } of followStored(store, runId, options)) {
+    for (const { seq, event, data } of page) {
+      yield {
+        seq,
+        event,
+        data: isPacked(event) ? await packer.unpack(run.session_id, data) : JSON.parse(data),
+      };
+    }
+  }
+}
+
+/** The state that the run left, with `__interrupt__` if it paused. Undefined if it was cancelled or failed. */
+export async function resultOf(store: Store, run: Run): Promise<unknown> {
+  const [stored] = await store.events.after(run.id, RESULT_SEQ - 1, 1);
+  return stored?.seq === RESULT_SEQ ? new Checkpointer(store).unpack(run.session_id, stored.data) : undefined;
 }

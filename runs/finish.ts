@@ -21,6 +21,7 @@ export function finishRun(store: Store, run: Run, lease: Lease, outcome: Outcome
     const finished = await inside.runs.finish(lease, statusOf(outcome), outcome);
     if (!finished) return undefined;
     await inside.replies.noteFinished(finished);
+    await inside.webhooks.noteFinished(finished);
     if (finished.cancel === "rollback") await inside.runs.delete(finished);
     await refreshStatus(inside, session);
     return finished;

@@ -1,75 +1,101 @@
-import type { PregelOptions, StreamMode } from "@langchain/langgraph";
+import type { PregelOptions } from "@langchain/langgraph";
 import { Checkpointer } from "../store/checkpoints/checkpointer.ts";
+import type { JsonObject } from "../store/json-filter.ts";
 import type { ActiveRun, AnyGraph } from "./hosted-graph.ts";
+import { STREAM_MODES, StreamTranslator } from "./stream-modes.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: as for AnyGraph.
-export type StreamOptions = Partial<PregelOptions<any, any>>;
+type GraphOptions = Partial<PregelOptions<any, any>>;
+type Emit = (event: string, data: unknown) => void;
+type Chunk = [mode: string, data: unknown] | [namespace: string[], mode: string, data: unknown];
+
+export interface StreamOptions extends GraphOptions {
+  /** In the protocol's words. */
+  modes: string[];
+  /** Gets the events that tell of a pause, which no client should see until the run can be answered. */
+  onInterrupt: Emit;
+}
 
 export interface Streamed {
   /** The state as the graph last gave it. */
-  values?: Record<string, unknown>;
+  values?: JsonObject;
   /** The top-level graph stopped at an interrupt or a breakpoint. */
   paused: boolean;
 }
 
 /**
- * Whether an earlier attempt at this run saved a checkpoint. It must then go on from the latest one with no
- * input, or the input would be added twice.
+ * Whether an earlier attempt at this run saved a checkpoint, if only in a subgraph. It must then go on from the
+ * latest one with no input, or the input would be added twice.
  */
 export async function hasBegun({ run, store }: ActiveRun): Promise<boolean> {
   if (run.epoch === 1) return false;
-  const latest = await new Checkpointer(store).getTuple({ configurable: { thread_id: run.session_id } });
-  return (latest?.metadata as { run_id?: string } | undefined)?.run_id === run.id;
+  const thread = { configurable: { thread_id: run.session_id } };
+  const { value: latest } = await new Checkpointer(store).list(thread, { limit: 1 }).next();
+  return latest?.metadata?.run_id === run.id;
 }
 
-function isInterrupt(mode: string, data: unknown): boolean {
-  return (
-    (mode === "values" || mode === "updates") &&
-    typeof data === "object" &&
-    data !== null &&
-    "__interrupt__" in data
-  );
+/** The `events` mode needs LangChain's event stream, inside which the graph's own chunks then travel. */
+async function* amongEvents(
+  graph: AnyGraph,
+  input: unknown,
+  options: GraphOptions,
+  emit: Emit,
+): AsyncGenerator<Chunk> {
+  for await (const event of graph.streamEvents(input, { ...options, version: "v2", encoding: undefined })) {
+    if (event.event === "on_chain_stream" && event.run_id === options.runId) yield event.data.chunk;
+    else if (!event.tags?.includes("langsmith:hidden")) emit("events", event);
+  }
 }
 
-/**
- * Runs the graph once, turning what it streams into the protocol's events. `modes` are in the protocol's words.
- * The top-level graph's interrupt events go to `onInterrupt`, and all others to the run's log.
- */
+/** Runs the graph once, writing what it streams to the run's log as the protocol's events. */
 export async function streamGraph(
   { run, log, signal, control }: ActiveRun,
   graph: AnyGraph,
   input: unknown,
-  {
-    modes,
-    onInterrupt,
-    ...options
-  }: StreamOptions & { modes: string[]; onInterrupt?(event: string, data: unknown): void },
+  { modes, onInterrupt, ...given }: StreamOptions,
 ): Promise<Streamed> {
-  const wanted = new Set(modes.map((mode) => (mode === "messages-tuple" ? "messages" : mode)));
-  const stream = await graph.stream(input, {
-    ...options,
-    configurable: { ...options.configurable, thread_id: run.session_id, run_id: run.id },
-    metadata: { ...options.metadata, run_id: run.id },
-    streamMode: [...new Set([...wanted, "values"])] as StreamMode[],
-    subgraphs: true,
+  const { stream_mode, stream_subgraphs = false } = run.request;
+  const sources = modes.map((mode) => STREAM_MODES[mode as keyof typeof STREAM_MODES]);
+  const options: GraphOptions = {
+    ...given,
+    runId: run.id,
+    configurable: { ...given.configurable, thread_id: run.session_id, run_id: run.id },
+    metadata: { ...given.metadata, run_id: run.id },
+    streamMode: [...new Set(["values" as const, ...sources])],
+    subgraphs: stream_subgraphs || modes.includes("lifecycle"),
     // With less, a crash can lose the checkpoint of a step whose effect has happened.
     durability: "sync",
-    encoding: undefined,
     signal,
     control,
-  });
+  };
 
-  const result: Streamed = { paused: false };
-  for await (const [namespace, mode, data] of stream as AsyncIterable<[string[], string, unknown]>) {
-    const isTop = namespace.length === 0;
-    const pauses = isTop && isInterrupt(mode, data);
-    if (pauses) result.paused = true;
-    else if (isTop && mode === "values") result.values = data as Streamed["values"];
-
-    if (!wanted.has(mode) || !(isTop || mode === "messages" || run.request.stream_subgraphs)) continue;
-    const event = run.request.stream_subgraphs ? [mode, ...namespace].join("|") : mode;
-    if (pauses && onInterrupt) onInterrupt(event, data);
-    else log.append(event, data);
+  const append: Emit = (event, data) => log.append(event, data);
+  let emit = append;
+  const translator = new StreamTranslator(new Set(modes), stream_subgraphs, (event, data) =>
+    emit(event, data),
+  );
+  let values: JsonObject | undefined;
+  let interrupts: unknown[] | undefined;
+  try {
+    const chunks = modes.includes("events")
+      ? amongEvents(graph, input, options, append)
+      : await graph.stream(input, options);
+    for await (const chunk of chunks as AsyncIterable<Chunk>) {
+      const [namespace, mode, data] = chunk.length === 3 ? chunk : [[], ...chunk];
+      const asked = mode === "values" || mode === "updates" ? Object(data).__interrupt__ : undefined;
+      if (namespace.length === 0 && mode === "values") {
+        if (asked) interrupts = [...(interrupts ?? []), ...asked];
+        else values = data as JsonObject;
+      }
+      emit = asked ? onInterrupt : append;
+      translator.add(namespace, mode, data);
+    }
+  } catch (error) {
+    emit = append;
+    if (!signal.aborted && !control.drainRequested) translator.fail(error);
+    throw error;
   }
-  return result;
+  // Only a client of the protocol, which always names its modes, can ask for the result later.
+  if (stream_mode) log.keepResult(interrupts ? { ...values, __interrupt__: interrupts } : values);
+  return { values, paused: interrupts !== undefined };
 }

@@ -1,23 +1,26 @@
 import rateLimit from "@fastify/rate-limit";
 import Fastify, { type FastifyReply } from "fastify";
 import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Catalog } from "../runs/hosting/catalog.ts";
+import type { Athar } from "../sessions/athar.ts";
 import type { Config } from "../store/config/schema.ts";
-import type { Database } from "../store/database.ts";
 import { TooBusyError } from "../store/errors.ts";
-import type { Profiles } from "../store/profile.ts";
 import type { Api } from "./api.ts";
 import { requireKeys } from "./auth.ts";
 import { readBodiesAsJson } from "./bodies.ts";
 import { type ChannelHook, channelHookRoutes } from "./channel-hooks.ts";
+import { dashboardCaller } from "./dashboard/login.ts";
+import { dashboardRoutes } from "./dashboard/routes.ts";
 import { answerErrors, bodyFor } from "./errors.ts";
 import { healthRoutes } from "./health.ts";
 import { describeRoutes } from "./openapi.ts";
 import { checkOrigins } from "./origins.ts";
+import { protocolRoutes } from "./protocol/routes.ts";
 import { v1Routes } from "./v1/routes.ts";
 
 export interface AppOptions {
-  database: Database;
-  profiles: Profiles;
+  athar: Athar;
+  catalog: Catalog;
   /** From the profile that the server was started with. They hold for every profile's keys. */
   settings: Config["gateway"];
   log(line: string): void;
@@ -26,7 +29,7 @@ export interface AppOptions {
 
 /** Builds the whole HTTP app. It does not listen, and works no runs. */
 export async function buildApp(options: AppOptions): Promise<Api> {
-  const { database, profiles, settings, log } = options;
+  const { athar, catalog, settings, log } = options;
   const app = Fastify({
     bodyLimit: Math.floor(settings.max_body_mb * 2 ** 20),
     // Bounds how long a request may take to arrive, not how long its answer streams.
@@ -41,7 +44,7 @@ export async function buildApp(options: AppOptions): Promise<Api> {
   readBodiesAsJson(app);
 
   await checkOrigins(app, settings);
-  requireKeys(app, database, profiles);
+  requireKeys(app, athar, (request) => dashboardCaller(athar.database, request));
   await app.register(rateLimit, {
     max: settings.requests_per_minute,
     timeWindow: 60_000,
@@ -51,8 +54,10 @@ export async function buildApp(options: AppOptions): Promise<Api> {
   });
 
   await describeRoutes(app);
-  healthRoutes(app, database, log);
+  healthRoutes(app, athar.database, log);
+  protocolRoutes(app, catalog, log);
   v1Routes(app);
+  await dashboardRoutes(app, athar.database);
   if (options.channelHook) await channelHookRoutes(app, options.channelHook);
   return app;
 }

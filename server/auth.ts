@@ -1,8 +1,8 @@
 import type { FastifyRequest } from "fastify";
-import type { Database } from "../store/database.ts";
+import type { Athar } from "../sessions/athar.ts";
 import { findKey } from "../store/keys.ts";
-import type { Profile, Profiles } from "../store/profile.ts";
-import { Store } from "../store/store.ts";
+import type { Profile } from "../store/profile.ts";
+import type { Store } from "../store/store.ts";
 import type { Api } from "./api.ts";
 import { HttpError } from "./errors.ts";
 
@@ -20,26 +20,26 @@ declare module "fastify" {
   }
 }
 
-/** Finds a key in a request that has no key header, as the dashboard does in its cookie. */
-export type KeyFinder = (request: FastifyRequest) => string | undefined | Promise<string | undefined>;
+/** Recognises a request that has no key header, as the dashboard does by its cookie. */
+type CallerFinder = (request: FastifyRequest) => Promise<{ id: string; profile: string } | undefined>;
 
 function keyInHeaders({ headers }: FastifyRequest): string | undefined {
   return String(headers["x-api-key"] ?? "") || /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
 }
 
 /** Every route needs a key unless it says `keyless`, so a new route cannot be left open by forgetting. */
-export function requireKeys(app: Api, database: Database, profiles: Profiles, otherwise?: KeyFinder): void {
+export function requireKeys(app: Api, athar: Athar, otherwise: CallerFinder): void {
   app.decorateRequest("keyId", "");
   app.decorateRequest("store");
   app.decorateRequest("profile", {
     getter(this: FastifyRequest): Profile {
-      return profiles.get(this.store.profile);
+      return athar.profile(this.store.profile);
     },
   });
   app.addHook("onRequest", async (request, reply) => {
     if (request.routeOptions.config.keyless) return;
-    const key = keyInHeaders(request) ?? (await otherwise?.(request));
-    const found = key && (await findKey(database, key));
+    const key = keyInHeaders(request);
+    const found = await (key ? findKey(athar.database, key) : otherwise(request));
     if (!found) {
       reply.header("www-authenticate", "Bearer");
       const cause = key
@@ -48,6 +48,6 @@ export function requireKeys(app: Api, database: Database, profiles: Profiles, ot
       throw new HttpError(401, `${cause} Make one with: athar keys create`);
     }
     request.keyId = found.id;
-    request.store = new Store(database, found.profile);
+    request.store = athar.store(found.profile);
   });
 }

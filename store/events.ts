@@ -1,17 +1,21 @@
 import { assertLease, type Lease } from "./lease.ts";
+import type { RunTables } from "./run.ts";
 import { runTopic } from "./runs.ts";
 import { Scoped } from "./scoped.ts";
 
 export interface StoredEvent {
   seq: number;
   event: string;
-  /** As `Checkpointer.pack` wrote it. */
+  /** JSON text, or what `Checkpointer.pack` wrote. */
   data: string;
 }
 
-type Tables = { run_events: StoredEvent & { profile: string; run_id: string } };
+/** A run's result is kept before its first event, where no stream reads. */
+export const RESULT_SEQ = -1;
 
-const ROWS_AT_ONCE = 1000;
+type Tables = RunTables & { run_events: StoredEvent & { profile: string; run_id: string } };
+
+const ROWS_AT_ONCE = 100;
 
 export class RunEvents extends Scoped<Tables> {
   /** Call it in a transaction. */
@@ -39,8 +43,7 @@ export class RunEvents extends Scoped<Tables> {
       .execute();
   }
 
-  /** -1 when there is none. */
-  async lastSeq(runId: string): Promise<number> {
+  async nextSeq(runId: string): Promise<number> {
     const row = await this.sql
       .selectFrom("run_events")
       .select("seq")
@@ -49,6 +52,49 @@ export class RunEvents extends Scoped<Tables> {
       .orderBy("seq", "desc")
       .limit(1)
       .executeTakeFirst();
-    return row?.seq ?? -1;
+    return (row?.seq ?? -1) + 1;
+  }
+
+  /** Runs of a session that have begun and had not finished before `since`, in the order in which they ran. */
+  async runsSince(sessionId: string, since: number, limit: number): Promise<string[]> {
+    const rows = await this.sql
+      .selectFrom("runs")
+      .select("id")
+      .where((run) => run.and({ profile: this.profile, session_id: sessionId }))
+      .where("epoch", ">", 0)
+      .where((run) => run.or([run("outcome", "is", null), run("updated_at", ">=", since)]))
+      .orderBy((run) => run("outcome", "is", null))
+      .orderBy("updated_at")
+      .limit(limit)
+      .execute();
+    return rows.map((row) => row.id);
+  }
+
+  /** Deletes the events of up to `limit` runs that finished before `time`. False when there were none. */
+  async deleteFinishedBefore(time: number, limit: number): Promise<boolean> {
+    const old = await this.sql
+      .selectFrom("run_events")
+      .select("run_id")
+      .where("profile", "=", this.profile)
+      .where((event) => event("seq", "=", event.lit(0)))
+      .where(({ exists, selectFrom }) =>
+        exists(
+          selectFrom("runs")
+            .select("id")
+            .whereRef("id", "=", "run_id")
+            .where("outcome", "is not", null)
+            .where("updated_at", "<", time),
+        ),
+      )
+      .limit(limit)
+      .execute();
+    if (old.length === 0) return false;
+    const ids = old.map((row) => row.run_id);
+    await this.sql
+      .deleteFrom("run_events")
+      .where("run_id", "in", ids)
+      .where("seq", ">", RESULT_SEQ)
+      .execute();
+    return true;
   }
 }

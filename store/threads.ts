@@ -1,7 +1,8 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { NotFoundError } from "./errors.ts";
 import { type JsonObject, matchesJson } from "./json-filter.ts";
 import { countOf, type SortedPage } from "./paging.ts";
+import type { Run, RunTables } from "./run.ts";
 import { Scoped } from "./scoped.ts";
 import { decodeSession, type Session, type SessionRow, type SessionTables } from "./sessions.ts";
 
@@ -9,7 +10,11 @@ import { decodeSession, type Session, type SessionRow, type SessionTables } from
 export interface Thread extends Session {
   /** The config that its runs have given it so far, which later runs inherit. */
   config: JsonObject;
+  /** The graph that reads its state. Null until it is first run or written over HTTP. */
+  graph_id: string | null;
 }
+
+type Settings = { graph_id: string | null; config: string | null; ttl_ms: number | null };
 
 export interface ThreadFilter {
   ids?: string[] | null;
@@ -19,24 +24,26 @@ export interface ThreadFilter {
 
 export type ThreadPage = SortedPage<"id" | "status" | "created_at" | "updated_at">;
 
-interface Tables extends SessionTables {
-  thread_settings: { profile: string; session_id: string; config: string | null; ttl_ms: number | null };
+interface Tables extends SessionTables, RunTables {
+  thread_settings: Settings & { profile: string; session_id: string };
 }
 
-type Row = SessionRow & { config: string | null };
+type Row = SessionRow & Omit<Settings, "ttl_ms">;
 
-function decode({ config, ...row }: Row): Thread {
-  return { ...decodeSession(row), config: JSON.parse(config ?? "{}") };
+function decode({ config, graph_id, ...row }: Row): Thread {
+  return { ...decodeSession(row), graph_id, config: JSON.parse(config ?? "{}") };
 }
 
 export class Threads extends Scoped<Tables> {
   private get rows(): SelectQueryBuilder<Tables, "sessions", Row> {
-    const config = sql<string | null>`(select config from thread_settings
-      where profile = sessions.profile and session_id = sessions.id)`;
+    const setting = (column: "graph_id" | "config"): RawBuilder<string | null> =>
+      sql.raw(
+        `(select ${column} from thread_settings where profile = sessions.profile and session_id = sessions.id)`,
+      );
     return this.sql
       .selectFrom("sessions")
       .selectAll()
-      .select(config.as("config"))
+      .select([setting("graph_id").as("graph_id"), setting("config").as("config")])
       .where("profile", "=", this.profile);
   }
 
@@ -74,8 +81,14 @@ export class Threads extends Scoped<Tables> {
   }
 
   /** A thread with a time to live is deleted once it has been left alone for that long. */
-  async configure(id: string, settings: { config: JsonObject } | { ttl_ms: number }): Promise<void> {
-    const fields = "config" in settings ? { config: JSON.stringify(settings.config) } : settings;
+  async configure(
+    id: string,
+    settings: Pick<Thread, "graph_id" | "config"> | { ttl_ms: number },
+  ): Promise<void> {
+    const fields =
+      "config" in settings
+        ? { graph_id: settings.graph_id, config: JSON.stringify(settings.config) }
+        : settings;
     await this.sql
       .insertInto("thread_settings")
       .values({ ...fields, profile: this.profile, session_id: id })
@@ -97,5 +110,42 @@ export class Threads extends Scoped<Tables> {
       .limit(limit)
       .execute();
     return rows.map((row) => row.id);
+  }
+
+  /** Stateless runs' threads that have been at rest since before `time`, and still have their state or no trace. */
+  async spentIds(time: number, part: "state" | "row", limit: number): Promise<string[]> {
+    const hasTrace = sql`exists (select 1 from traces where traces.profile = sessions.profile and session_id = sessions.id)`;
+    const rows = await this.sql
+      .selectFrom("sessions")
+      .select("id")
+      .where((session) => session.and({ profile: this.profile, kind: "stateless" }))
+      .where("updated_at", "<", time)
+      .where(
+        part === "state"
+          ? sql<boolean>`ended_at is null and status <> 'busy'`
+          : sql<boolean>`ended_at is not null and not ${hasTrace}`,
+      )
+      .limit(limit)
+      .execute();
+    return rows.map((row) => row.id);
+  }
+
+  /** The unfinished runs of one thread, or of all. */
+  async unfinishedRunIds(statuses: Run["status"][], threadId?: string): Promise<string[]> {
+    let query = this.sql
+      .selectFrom("runs")
+      .select("id")
+      .where("profile", "=", this.profile)
+      .where("outcome", "is", null)
+      .where("status", "in", statuses);
+    if (threadId) query = query.where("session_id", "=", threadId);
+    return (await query.execute()).map((row) => row.id);
+  }
+
+  async deleteRuns(threadId: string): Promise<void> {
+    await this.sql
+      .deleteFrom("runs")
+      .where((run) => run.and({ profile: this.profile, session_id: threadId }))
+      .execute();
   }
 }

@@ -1,10 +1,12 @@
+import type { Run } from "./run.ts";
 import { Scoped } from "./scoped.ts";
 
 export interface Delivery {
   /** The run's id, which lets a receiver drop a repeat. */
   id: string;
   url: string;
-  body: string;
+  /** The finished run as JSON. It outlives a run that is rolled back. */
+  run: string;
   attempts: number;
   next_at: number;
 }
@@ -19,7 +21,10 @@ export class Webhooks extends Scoped<Tables> {
     return `webhooks:${this.profile}`;
   }
 
-  async add(delivery: Pick<Delivery, "id" | "url" | "body">): Promise<void> {
+  /** Call it in the transaction that finishes the run, so that no crash can lose the webhook. */
+  async noteFinished(run: Run): Promise<void> {
+    if (!run.request.webhook) return;
+    const delivery = { id: run.id, url: run.request.webhook, run: JSON.stringify(run) };
     await this.sql
       .insertInto("webhooks")
       .values({ ...delivery, profile: this.profile, attempts: 0, next_at: Date.now() })

@@ -17,6 +17,8 @@ export interface ProjectFile {
   folder: string;
   graphs: GraphEntry[];
   env: Record<string, string>;
+  /** It is seldom committed, and a deployment may give the same variables another way. */
+  missingEnvFile?: string;
   /** Sites whose pages may call the server. */
   origins: string[];
 }
@@ -94,15 +96,18 @@ function graphEntry(folder: string, name: string, path: string): GraphEntry {
   return { name, file, exported };
 }
 
-function readEnv(folder: string, env: z.output<typeof schema>["env"]): Record<string, string> {
+function readEnv(
+  folder: string,
+  env: z.output<typeof schema>["env"],
+): Pick<ProjectFile, "env" | "missingEnvFile"> {
   // A list names variables to pass on, and graphs see the whole environment anyway.
-  if (Array.isArray(env)) return {};
-  if (typeof env !== "string") return env;
+  if (Array.isArray(env)) return { env: {} };
+  if (typeof env !== "string") return { env };
   const file = resolve(folder, env);
   const text = readTextIfPresent(file);
-  if (text === undefined)
-    throw new UsageError(`"env" names ${file}, which does not exist. Create it, or remove "env".`);
-  return parseEnv(text) as Record<string, string>;
+  return text === undefined
+    ? { env: {}, missingEnvFile: file }
+    : { env: parseEnv(text) as Record<string, string> };
 }
 
 /** Takes the file or its folder. A key that Athar would not act on is an error, never ignored. */
@@ -118,7 +123,7 @@ export function readProjectFile(path: string): ProjectFile {
         ? graphEntry(folder, name, entry)
         : { ...graphEntry(folder, name, entry.path), description: entry.description },
     ),
-    env: readEnv(folder, env),
+    ...readEnv(folder, env),
     origins: http?.cors.allow_origins.map((url) => new URL(url).origin) ?? [],
   };
 }

@@ -1,10 +1,13 @@
 import { createHmac } from "node:crypto";
 import { messageOf, UsageError } from "../../store/errors.ts";
 import type { Profile } from "../../store/profile.ts";
+import type { Run } from "../../store/run.ts";
 import type { Store } from "../../store/store.ts";
 import { webhookSecret } from "../../store/webhook-secret.ts";
 import type { Delivery } from "../../store/webhooks.ts";
+import { resultOf } from "../events.ts";
 import { workWhenDue } from "../schedules/alarm.ts";
+import { runOnWire, toWire } from "../wire.ts";
 
 const TIMEOUT_MS = 15_000;
 const AT_ONCE = 16;
@@ -12,18 +15,27 @@ const AT_ONCE = 16;
 const BACKOFF_SECONDS = [1, 5, 30, 300, 1800, 7200, 21_600, 57_600];
 
 /** The headers of the Standard Webhooks specification. The timestamp lets a receiver refuse a replay. */
-function signed({ id, body }: Delivery, secret: string): Record<string, string> {
+function signed(id: string, body: string, secret: string): Record<string, string> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
   const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
   return { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": `v1,${signature}` };
 }
 
-async function post(delivery: Delivery, profile: Profile, stop: AbortSignal): Promise<void> {
+async function bodyOf(store: Store, run: Run): Promise<string> {
+  const values = await resultOf(store, run);
+  const times = { run_ended_at: new Date(run.updated_at), webhook_sent_at: new Date() };
+  return toWire({ ...runOnWire(run), ...times, values, error: run.outcome?.error?.message });
+}
+
+async function post(delivery: Delivery, body: string, profile: Profile, stop: AbortSignal): Promise<void> {
   const { guardedFetch } = await import("../../tools/web/guarded-fetch.ts");
-  const headers = { "content-type": "application/json", ...signed(delivery, webhookSecret(profile.folder)) };
+  const headers = {
+    "content-type": "application/json",
+    ...signed(delivery.id, body, webhookSecret(profile.folder)),
+  };
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const init = { method: "POST", headers, body: delivery.body, signal: AbortSignal.any([stop, timeout]) };
+  const init = { method: "POST", headers, body, signal: AbortSignal.any([stop, timeout]) };
   const response = await guardedFetch(delivery.url, init, profile.config.web.allow_hosts);
   await response.body?.cancel();
   if (response.status === 410) throw new UsageError("it answered 410 Gone");
@@ -38,7 +50,7 @@ export async function runWebhooks(store: Store, profile: () => Profile, stop: Ab
 
   async function attempt(delivery: Delivery): Promise<void> {
     try {
-      await post(delivery, profile(), stop);
+      await post(delivery, await bodyOf(store, JSON.parse(delivery.run)), profile(), stop);
     } catch (error) {
       const wait = stop.aborted ? 0 : BACKOFF_SECONDS[delivery.attempts - 1];
       if (wait !== undefined && !(error instanceof UsageError)) {

@@ -61,3 +61,5 @@ export function selected<Item extends object>(item: Item, fields: string[] | und
 export function markNextPage(reply: FastifyReply, { limit, offset }: Page, found: unknown[]): void {
   if (found.length === limit) reply.header("x-pagination-next", offset + limit);
 }
+
+export const ifExists = optional(z.enum(["raise", "do_nothing"]));

@@ -1,4 +1,5 @@
 import type { Api } from "../api.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { finalizationRoutes } from "./finalizations.ts";
 import { replayRoutes } from "./replay.ts";
 import { sessionRoutes } from "./sessions.ts";
@@ -11,6 +12,7 @@ const GROUPS: ((app: Api) => void)[] = [
   sessionRoutes,
   surfaceRoutes,
   finalizationRoutes,
+  approvalRoutes,
   traceRoutes,
   replayRoutes,
   statsRoutes,

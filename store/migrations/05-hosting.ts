@@ -86,11 +86,13 @@ export function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
     create index crons_by_time on crons (profile, next_at);
     create index crons_by_session on crons (profile, session_id);
 
+    create index first_events on run_events (profile, run_id) where seq = 0;
+
     create table webhooks (
       profile text not null,
       id text not null,
       url text not null,
-      body text not null,
+      run text not null,
       attempts integer not null,
       next_at bigint not null,
       primary key (profile, id)

@@ -1,21 +1,27 @@
 import { onTestFinished } from "vitest";
+import { Catalog } from "../../runs/hosting/catalog.ts";
 import { type AppOptions, buildApp } from "../../server/app.ts";
-import { Profiles } from "../../store/profile.ts";
+import { Athar } from "../../sessions/athar.ts";
 import { Store } from "../../store/store.ts";
 import { type HomeOptions, tempStore, writeProfile } from "./home.ts";
 
-/** The real app on a new home, with a key for the default profile. */
+/** The real app on a new home, with a key for the default profile. `athar.worker.serve()` makes it work runs. */
 export async function tempServer(options: HomeOptions & { app?: Partial<AppOptions> } = {}) {
   const { home, database, store, profile } = await tempStore(options);
   const logged: string[] = [];
+  const athar = new Athar(home, database);
+  const catalog = new Catalog(athar.agent);
   const app = await buildApp({
-    database,
-    profiles: new Profiles(home),
+    athar,
+    catalog,
     settings: profile.config.gateway,
     log: (line) => logged.push(line),
     ...options.app,
   });
-  onTestFinished(() => app.close());
+  onTestFinished(async () => {
+    await app.close();
+    await athar.close();
+  });
 
   async function callerOf(store: Store) {
     const { key } = await store.keys.create();
@@ -31,6 +37,8 @@ export async function tempServer(options: HomeOptions & { app?: Partial<AppOptio
 
   return {
     app,
+    athar,
+    catalog,
     home,
     database,
     profile,

@@ -1,0 +1,151 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
+import { isGraphDrained } from "@langchain/langgraph";
+import { recordUsage } from "../../models/ledger.ts";
+import { Checkpointer } from "../../store/checkpoints/checkpointer.ts";
+import { LeaseLostError, StorageError } from "../../store/errors.ts";
+import type { Lease } from "../../store/lease.ts";
+import type { Profile } from "../../store/profile.ts";
+import type { Outcome, Run } from "../../store/run.ts";
+import type { Store } from "../../store/store.ts";
+import { TraceCallbacks } from "../../traces/callbacks.ts";
+import { redactorFor } from "../../traces/redact.ts";
+import { Trace } from "../../traces/trace.ts";
+import { AGENT } from "../enqueue.ts";
+import { type ActiveRun, type AnyGraph, type HostedGraph, wasCancelled } from "../hosted-graph.ts";
+import { hasBegun, streamGraph } from "../stream.ts";
+import { errorOnWire, toWire } from "../wire.ts";
+import type { ServedGraph } from "./catalog.ts";
+import { commandFor } from "./commands.ts";
+import { ItemStore } from "./item-store.ts";
+import type { Access, Library, LoadedGraph } from "./load-graph.ts";
+import { openInterrupts } from "./thread-state.ts";
+
+/** What a trace shows for an input or a result: the last message's text, else the whole as JSON. */
+function gist(value: unknown): string {
+  const last: Partial<BaseMessage> = Object([Object(value).messages].flat().at(-1));
+  return last.text ?? (typeof last.content === "string" ? last.content : toWire(value));
+}
+
+function configOf(run: Run): RunnableConfig {
+  const { configurable, tags, recursion_limit } = run.request.config ?? {};
+  const { graph_id, assistant_id } = run.metadata;
+  return {
+    configurable: { ...configurable, graph_id, assistant_id, thread_id: run.session_id, run_id: run.id },
+    metadata: run.metadata,
+    // An undefined key would wipe what the graph was compiled with.
+    ...(tags && { tags }),
+    ...(recursion_limit && { recursionLimit: recursion_limit }),
+  };
+}
+
+/** A user's own graph, with durable runs, the profile's store, a trace and its cost. */
+export class ProjectGraph implements HostedGraph, ServedGraph {
+  readonly id: string;
+  readonly name: string;
+  readonly description?: string;
+
+  constructor(
+    private readonly loaded: LoadedGraph,
+    private readonly profileOf: (name: string) => Profile,
+  ) {
+    this.name = loaded.name;
+    this.description = loaded.description;
+    this.id = loaded.name === AGENT ? `project:${AGENT}` : loaded.name;
+  }
+
+  libraryOf(graph: AnyGraph): Promise<Library> {
+    return this.loaded.libraryOf(graph);
+  }
+
+  open(store: Store, config: RunnableConfig): Promise<AnyGraph> {
+    return this.view(store, config, "threads.read");
+  }
+
+  async view(
+    store: Store,
+    config: RunnableConfig,
+    access: Access,
+    lease?: Lease,
+    context?: unknown,
+  ): Promise<AnyGraph> {
+    const compiled = await this.loaded.compiled(config, access, context);
+    // The compiled graph is shared by every profile, so it is never changed.
+    const own = { checkpointer: new Checkpointer(store, lease), store: new ItemStore(store) };
+    return Object.assign(Object.create(compiled), own);
+  }
+
+  async execute(active: ActiveRun): Promise<Outcome> {
+    const { run, store, signal } = active;
+    const { input, command, traceparent } = run.request;
+    const profile = this.profileOf(store.profile);
+    const trace = new Trace(store, profile, { id: run.turn_id, sessionId: run.session_id });
+    void trace.begin({ question: gist(input ?? command), graphId: this.name, traceparent });
+
+    // The trace's last write is not awaited: it shares the commit that ends the run.
+    try {
+      signal.throwIfAborted();
+      const outcome = await this.advance(active, this.tracer(active, profile, trace));
+      void (outcome.paused ? trace.wait() : trace.end({ stopReason: "answer", answer: outcome.answer }));
+      return { ...outcome, answer: undefined };
+    } catch (error) {
+      if (wasCancelled(active)) void trace.end({ stopReason: "cancelled" });
+      const isWorkersBusiness =
+        isGraphDrained(error) || error instanceof LeaseLostError || error instanceof StorageError;
+      if (signal.aborted || isWorkersBusiness) throw error;
+      void trace.end({ stopReason: "error", error });
+      const failure = errorOnWire(error);
+      return {
+        stop_reason: "error",
+        error: { ...failure, message: redactorFor(profile).text(failure.message) },
+      };
+    }
+  }
+
+  private tracer({ run, store }: ActiveRun, profile: Profile, trace: Trace): TraceCallbacks {
+    return new TraceCallbacks(trace, async (call) => {
+      const session = await store.sessions.get(run.session_id);
+      await recordUsage({ profile, store, session, trace }, call);
+    });
+  }
+
+  private async advance(active: ActiveRun, tracer: TraceCallbacks): Promise<Outcome> {
+    const { run, store, lease, log } = active;
+    const {
+      command,
+      context,
+      checkpoint_id,
+      stream_mode = [],
+      interrupt_before,
+      interrupt_after,
+    } = run.request;
+    const config = configOf(run);
+    const graph = await this.view(store, config, "threads.create_run", lease, context);
+    const begun = await hasBegun(active);
+    const input = command ? commandFor(await this.libraryOf(graph), command) : (run.request.input ?? null);
+    const start = begun ? { checkpoint_ns: undefined, checkpoint_map: undefined } : { checkpoint_id };
+
+    const interrupts: [string, unknown][] = [];
+    const { values, paused } = await streamGraph(active, graph, begun ? null : input, {
+      ...config,
+      configurable: { ...config.configurable, ...start },
+      context: context as object | undefined,
+      callbacks: [tracer],
+      modes: stream_mode,
+      interruptBefore: interrupt_before,
+      interruptAfter: interrupt_after,
+      onInterrupt: (event, data) => interrupts.push([event, data]),
+    });
+    if (!paused) return { stop_reason: "answer", answer: gist(values) };
+
+    const state = await graph.getState({ configurable: { thread_id: run.session_id } });
+    log.hold();
+    for (const [event, data] of interrupts) log.append(event, data);
+    return {
+      paused: {
+        checkpoint_id: state.config.configurable?.checkpoint_id,
+        interrupt_ids: openInterrupts(state),
+      },
+    };
+  }
+}
