@@ -85,13 +85,4 @@ export function table(rows: Printable[][]): Styled {
   return new Styled(cells.map((row) => row.map(pad).join("  ").trimEnd()).join("\n"));
 }
 
-export function shortId(id: string): string {
-  return id.slice(0, 8);
-}
-
-export function age(time: number | string): string {
-  const minutes = Math.floor((Date.now() - new Date(time).getTime()) / 60_000);
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return `${minutes}m ago`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
-}
+export { age, shortId } from "../sessions/labels.ts";

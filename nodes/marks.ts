@@ -25,8 +25,9 @@ export interface Attachment {
   text: string;
 }
 
+/** The local date. Not through Intl, whose start-up costs more than a turn. */
 export function dayOf(time: number): string {
-  return new Date(time).toLocaleDateString("sv");
+  return new Date(time).toDateString();
 }
 
 /** Wraps data so that nothing in it can close the block and pass for the text around it. */

@@ -6,21 +6,6 @@ import { ToolError } from "../tool.ts";
 const TIMEOUT_SECONDS = 30;
 const MAX_HEAP_MB = 1024;
 
-// A long page takes seconds of CPU, which on the main thread would stall every other turn and its lease.
-// The thread's code is text so that it is the same from source and from the bundle.
-// Without `useAsync: false`, defuddle asks other sites about the page, past the address guard.
-// It also logs pieces of the page, which must not reach the terminal.
-const THREAD = `
-  import { parentPort } from "node:worker_threads";
-  import { Defuddle } from ${JSON.stringify(import.meta.resolve("defuddle/node"))};
-  import { parseHTML } from ${JSON.stringify(import.meta.resolve("linkedom"))};
-  console.log = console.warn = console.error = () => {};
-  parentPort.on("message", async ({ html, url }) => {
-    const options = { markdown: true, useAsync: false, removeImages: true };
-    const { title, content } = await Defuddle(parseHTML(html).document, url, options);
-    parentPort.postMessage({ title, content });
-  });`;
-
 /** The last thread that finished well. Starting one costs more than a short page does. */
 let spare: Worker | undefined;
 
@@ -46,8 +31,9 @@ export async function mainContent(html: string, url: URL, signal: AbortSignal): 
   }
 }
 
+/** A long page takes seconds of CPU, which on the main thread would stall every other turn and its lease. */
 function startThread(): Worker {
-  return new Worker(new URL(`data:text/javascript,${encodeURIComponent(THREAD)}`), {
+  return new Worker(new URL("./extract-thread.mjs", import.meta.url), {
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
   });
