@@ -18,6 +18,8 @@ interface FactTables extends SessionTables {
   facts: Fact & { profile: string; id: string };
 }
 
+const PATTERN_LENGTH = 40;
+
 export class Facts extends Scoped<FactTables> {
   private get rows(): SelectQueryBuilder<FactTables, "facts", Fact> {
     return this.sql
@@ -58,13 +60,15 @@ export class Facts extends Scoped<FactTables> {
       .execute();
   }
 
-  /** Sessions keep a copy of the memory files for their prompts. This makes each read them again. */
-  async dropCopies(): Promise<void> {
+  /** Sessions keep a copy of the memory files for their prompts. Those that hold `text` will read them again. */
+  async dropCopiesOf(text: string): Promise<void> {
+    // A wildcard can only match more, which is harmless, but PostgreSQL takes a backslash for an escape.
+    const start = [...text].slice(0, PATTERN_LENGTH).join("").replaceAll("\\", "_");
     await this.sql
       .updateTable("sessions")
       .set({ briefing: null })
       .where("profile", "=", this.profile)
-      .where("briefing", "<>", "")
+      .where("briefing", "like", `%${start}%`)
       .execute();
   }
 }

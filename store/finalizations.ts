@@ -82,20 +82,22 @@ export class Finalizations extends Scoped<FinalizationTables> {
     return decode(row);
   }
 
-  /** The unfinished job that can be claimed soonest. */
-  async next(): Promise<Finalization | undefined> {
-    const row = await this.rows
+  /** One status at a time, so that the index gives the order however long the queue is. */
+  private due(status: FinalizationStatus): Promise<Row | undefined> {
+    return this.rows
       .selectAll()
-      .where("status", "in", UNFINISHED)
+      .where("status", "=", status)
+      .where("due_at", "<=", Date.now())
       .orderBy("due_at")
       .limit(1)
       .executeTakeFirst();
-    return row && decode(row);
   }
 
   /** Takes a job that is due, or whose worker has gone quiet. */
   async claim(leaseMs: number): Promise<Finalization | undefined> {
-    for (let job = await this.next(); job && job.due_at <= Date.now(); job = await this.next()) {
+    for (;;) {
+      const job = (await this.due("running")) ?? (await this.due("pending"));
+      if (!job) return undefined;
       const claimed = await this.update(job, {
         status: "running",
         epoch: job.epoch + 1,
@@ -104,7 +106,6 @@ export class Finalizations extends Scoped<FinalizationTables> {
       });
       if (claimed) return claimed;
     }
-    return undefined;
   }
 
   /** Undefined if the job has since been claimed by another, finished or deleted. */

@@ -66,8 +66,13 @@ export class Surfaces extends Scoped<SurfaceTables> {
     return lockName(this.scope, `surface:${kind}:${id}`);
   }
 
+  /** `attached_at` moves only with the session, since a channel sends a chat what was said after it. */
   async point({ kind, id, ...target }: Omit<Attachment, "attached_at">): Promise<void> {
-    const fields = { ...target, attached_at: Date.now() };
+    const known = await this.find({ kind, id });
+    const fields = {
+      ...target,
+      attached_at: known?.session_id === target.session_id ? known.attached_at : Date.now(),
+    };
     await this.sql
       .insertInto("surfaces")
       .values({ profile: this.profile, kind, id, ...fields })

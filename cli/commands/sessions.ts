@@ -5,7 +5,7 @@ import { age, counted, shortId, surfaceKinds } from "../../sessions/labels.ts";
 import { overviewOf, overviewsOf, type SessionOverview, viewOfMessage } from "../../sessions/overview.ts";
 import { attachSurface, detachSurface, findSession } from "../../sessions/surfaces.ts";
 import { formatCost } from "../../store/cost.ts";
-import { AtharError } from "../../store/errors.ts";
+import { AtharError, UsageError } from "../../store/errors.ts";
 import { SURFACE_KINDS, type Surface } from "../../store/surfaces.ts";
 import { JSON_OPTION, positiveInteger } from "../arguments.ts";
 import { withAthar, withStore } from "../context.ts";
@@ -135,6 +135,8 @@ function registerSurfaces(sessions: Command): void {
     .description("Send a surface's future messages to a session")
     .action((kind: Surface["kind"], id: string, target: string, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
+        if (kind === "cli" && !existsSync(id))
+          throw new UsageError(`There is no folder ${id}. A cli surface is named by its folder.`);
         const session = await attachSurface(
           store,
           surfaceOf(kind, id),

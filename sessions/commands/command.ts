@@ -1,5 +1,5 @@
 import type { Profile } from "../../store/profile.ts";
-import type { Run } from "../../store/run.ts";
+import type { Run, Sender } from "../../store/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { Visitor } from "../visitor.ts";
 
@@ -8,8 +8,8 @@ export interface CommandContext {
   profile: Profile;
   visitor: Visitor;
   signal?: AbortSignal;
-  /** The worker that a run begun by the command is kept for, as in `Sender`. */
-  worker?: string;
+  /** Who decisions are recorded as, and whose worker takes the run. Default: the visitor, and any worker. */
+  sender?: Sender;
   /** When the command was typed, if it may have waited since. It decides no request that came later. */
   sentAt?: number;
 }

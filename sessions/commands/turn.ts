@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import { decide, resumeTurn, stopSession } from "../../runs/turns.ts";
 import type { Call, GrantScope } from "../../store/calls.ts";
 import { NotFoundError, UsageError } from "../../store/errors.ts";
@@ -14,8 +13,8 @@ const SCOPES: GrantScope[] = ["once", "session", "always"];
 /** Long enough not to be the first word of a reason. */
 const REQUEST_ID = /^[0-9a-f]{6,}$/;
 
-export function senderOf({ visitor, worker }: CommandContext): Sender {
-  return { surface: visitor.surface.kind, by: visitor.principal ?? userInfo().username, worker };
+export function senderOf({ visitor, sender }: CommandContext): Sender {
+  return sender ?? { surface: visitor.surface.kind, by: visitor.principal ?? "owner" };
 }
 
 function listed(calls: Call[]): string {

@@ -8,6 +8,7 @@ export interface Sized {
 const RECENT_OF_CONTEXT = 0.2;
 const RECENT_OF_HISTORY = 0.25;
 const LATEST_TURN_OF_CONTEXT = 0.4;
+const LATEST_TURN_OF_HISTORY = 0.75;
 
 /**
  * The index of the first message to keep; 0 when there is nothing to summarise. It is a user's message if that
@@ -25,7 +26,10 @@ export function chooseCut(messages: Sized[], contextTokens: number): number {
 
   const turns = cuts.filter(({ type, index }) => type === "human" && index > 0);
   const latest = turns.at(-1);
-  if (latest && latest.kept <= contextTokens * LATEST_TURN_OF_CONTEXT) {
+  if (
+    latest &&
+    latest.kept <= Math.min(contextTokens * LATEST_TURN_OF_CONTEXT, total * LATEST_TURN_OF_HISTORY)
+  ) {
     return (turns.find((cut) => cut.kept <= recent) ?? latest).index;
   }
   // Cutting before the turn's first round would free nothing, since the request is repeated in the summary.

@@ -1,12 +1,18 @@
 import { searchTerms } from "../../store/terms.ts";
 import { flattened } from "../excerpt.ts";
 
-/** Words that turn "I like tea" into a note about the user, and add no claim of their own. */
-const FRAMING = new Set(
-  searchTerms(`the a an user s i m my me they their them he his she her it its we our is are am was be has have
-    does do to of in on at as for with and that this prefers likes wants uses should named called
-    المستخدم أنا пользователь я 用户 我`),
-);
+/** What differs between "I use vim" and "The user uses vim". */
+const SUBJECT = new Set(searchTerms("the a an user s i m my is am are المستخدم أنا пользователь я 用户 我"));
+/** Words that a note may add to what was said without adding a claim. */
+const FRAMING = new Set([
+  ...SUBJECT,
+  ...searchTerms(
+    "me they their them he his she her it its we our be has have does do to of in on at as for with",
+  ),
+  ...searchTerms("and that this prefers likes wants uses should named called"),
+]);
+/** Words picked from more clauses than this could be made to say anything. */
+const MOST_CLAUSES = 3;
 const NEGATION =
   /(?<!\p{L})(?:not|no|never|cannot|without|nicht|kein\p{L}*|nie|pas|jamais|nunca|não|non|не|нет|لا|لست|ليس|لن|لم)(?!\p{L})|n['’]t(?!\p{L})|[不没别]/iu;
 /** Addresses, paths and commands: a change of one character makes another. */
@@ -28,7 +34,8 @@ export function contains(text: string, words: string): boolean {
 }
 
 export function sameStatement(a: string, b: string): boolean {
-  const gist = (text: string): string => [...claimsOf(text), ...literalsOf(text)].join(" ");
+  const gist = (text: string): string =>
+    [...searchTerms(text).filter((term) => !SUBJECT.has(term)), ...literalsOf(text)].join(" ");
   return comparable(a) === comparable(b) || (gist(a) !== "" && gist(a) === gist(b));
 }
 
@@ -63,7 +70,7 @@ export function supportingWords(fact: string, typed: string): string | undefined
     const covered = clauses.map(({ claims }) => [...needed].filter((claim) => claims.has(claim)));
     const best = covered.reduce((most, claims) => (claims.length > most.length ? claims : most));
     const clause = clauses[covered.indexOf(best)];
-    if (!clause || best.length === 0) return undefined;
+    if (!clause || best.length === 0 || chosen.size === MOST_CLAUSES) return undefined;
     chosen.add(clause);
     for (const claim of best) needed.delete(claim);
   }

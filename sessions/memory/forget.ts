@@ -33,7 +33,9 @@ export async function unlearnSession(store: Store, folder: string, sessionId: st
 
 async function erase(store: Store, folder: string, statements: string[]): Promise<void> {
   if (statements.length === 0) return;
-  for (const statement of statements) await store.facts.retire(statement);
-  await store.facts.dropCopies();
+  for (const statement of statements) {
+    await store.facts.retire(statement);
+    await store.facts.dropCopiesOf(statement);
+  }
   for (const file of memoryFiles(folder)) file.remove(new Set(statements));
 }

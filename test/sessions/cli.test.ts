@@ -47,7 +47,7 @@ test("a session is listed, shown, searched, exported, handed off, learned from a
   ]);
   expect((await run("sessions", "delete", short)).stdout).toContain("Forgot: I drink tea");
   expect(read("USER.md")).toBe("");
-}, 60_000);
+});
 
 test("another profile finds nothing, by any command", async () => {
   const { home, workspace, type, command, current, store, write } = await setting();
@@ -77,7 +77,7 @@ test("another profile finds nothing, by any command", async () => {
   ]) {
     expect(await run(line), line).toMatchObject({ code: 1, stdout: "" });
   }
-}, 60_000);
+});
 
 test("eighteen CLIs on one new database store eighteen sessions", async () => {
   const home = tempHome();
@@ -87,7 +87,7 @@ test("eighteen CLIs on one new database store eighteen sessions", async () => {
   );
   expect(runs.map(({ code }) => code)).toEqual(Array(18).fill(0));
   expect((await athar(home, ["sessions", "list", "--json"])).json).toHaveLength(18);
-}, 120_000);
+});
 
 test("processes that forget at once lose none of each other's changes", async () => {
   const { home, path, read } = await setting();
@@ -95,7 +95,7 @@ test("processes that forget at once lose none of each other's changes", async ()
   writeFileSync(path("MEMORY.md"), `${fruits.map((fruit) => `- ${fruit}\n`).join("")}- keep\n`);
   await Promise.all(fruits.map((fruit) => athar(home, ["memory", "forget", fruit])));
   expect(read("MEMORY.md")).toBe("- keep\n");
-}, 60_000);
+});
 
 test("a mistyped command gets a suggestion, and nothing goes to a model", async () => {
   const { home, model } = await setting([]);

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { workJob } from "../../sessions/finalization/job.ts";
 import { runFinalizations } from "../../sessions/finalization/work.ts";
 import { forget } from "../../sessions/memory/forget.ts";
@@ -156,7 +156,7 @@ test("the background loop wakes for a new job, and hands it back when it is stop
   const loop = runFinalizations(store, profile, stop.signal);
   await type("I drink tea");
   await command("/new");
-  await vi.waitFor(() => expect(read("USER.md")).toContain("tea"), 10_000);
+  await expect.poll(() => read("USER.md")).toContain("tea");
 
   await type("hello");
   await command("/new");

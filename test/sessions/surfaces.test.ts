@@ -136,7 +136,10 @@ test("a surface attached on its behalf closes the memory when a guest first writ
   const { store, current } = await setting();
   const { id } = await current();
   expect((await attachSurface(store, GUEST.surface, id)).audience).toBe("owner");
+  const { attached_at } = await store.surfaces.find(GUEST.surface);
+  later(1000);
   expect(await current(GUEST)).toMatchObject({ id, audience: "guest" });
+  expect(await store.surfaces.find(GUEST.surface)).toMatchObject({ attached_at, audience: "guest" });
 });
 
 test("only a command is taken for one", () => {
