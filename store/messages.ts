@@ -18,7 +18,7 @@ export interface FoundMessage extends StoredMessage {
   score: number;
 }
 
-export interface MessageRange {
+interface MessageRange {
   /** Only messages with a higher `seq`. */
   after?: number;
   /** Only messages up to and including this `seq`. */

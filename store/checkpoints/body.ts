@@ -10,8 +10,10 @@ export type Role = "user" | "assistant" | "tool" | "system";
 export interface Words {
   role: Role;
   text: string;
-  /** The text without attachments; empty in a note of Athar's own. */
+  /** The text without attachments; empty in a note of Athar's own, whose role is `system`. */
   typed: string;
+  /** The tool that a result came from. */
+  tool?: string;
 }
 
 interface Marks {
@@ -32,19 +34,17 @@ function textOf(content: unknown): string {
   return content.map((block) => textOf(block?.type === "text" ? block.text : block)).join("");
 }
 
-function marksOf({ fields }: Body): Marks["athar"] {
-  return (fields.additional_kwargs as Marks | undefined)?.athar;
-}
-
-export function wordsOf(body: Body): Words {
-  const role = ROLES.get(body.type === "generic" ? body.fields.role : body.type) ?? "system";
-  const text = textOf(body.fields.content);
-  const marks = marksOf(body);
-  return { role, text, typed: marks?.synthetic ? "" : text.slice(0, marks?.typed_length) };
+export function wordsOf({ type, fields }: Body): Words {
+  const text = textOf(fields.content);
+  const marks = (fields.additional_kwargs as Marks | undefined)?.athar;
+  if (marks?.synthetic) return { role: "system", text, typed: "" };
+  const role = ROLES.get(type === "generic" ? fields.role : type) ?? "system";
+  const words = { role, text, typed: text.slice(0, marks?.typed_length) };
+  return role === "tool" && typeof fields.name === "string" ? { ...words, tool: fields.name } : words;
 }
 
 /** What recall may find: the words of the user and the assistant. */
 export function searchableText(body: Body): string {
   const { role, text } = wordsOf(body);
-  return (role === "user" || role === "assistant") && !marksOf(body)?.synthetic ? text : "";
+  return role === "user" || role === "assistant" ? text : "";
 }

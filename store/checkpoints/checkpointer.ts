@@ -43,6 +43,7 @@ export class Checkpointer extends BaseCheckpointSaver {
   // Out of sight of anything that walks a run's config, which holds its checkpointer.
   readonly #histories: Histories;
   readonly #lease?: Lease;
+  #lastPutId?: string;
 
   constructor(store: Scope, lease?: Lease) {
     super();
@@ -90,6 +91,7 @@ export class Checkpointer extends BaseCheckpointSaver {
     const threadId = threadOf(config);
     const { checkpoint_id: parentId, checkpoint_ns = "" } = config.configurable ?? {};
     const runId = this.#lease?.runId ?? config.metadata?.run_id ?? (metadata as { run_id?: string }).run_id;
+    this.#lastPutId = checkpoint.id;
     const isFirst = !parentId && metadata.source === "input";
 
     const packer = this.#packer(threadId);
@@ -122,7 +124,8 @@ export class Checkpointer extends BaseCheckpointSaver {
   ): Promise<void> {
     const threadId = threadOf(config);
     const packer = this.#packer(threadId);
-    const stored = packWrites(packer, writes, taskPath);
+    const isOwnCheckpoint = config.configurable?.checkpoint_id === this.#lastPutId;
+    const stored = packWrites(packer, writes, taskPath, isOwnCheckpoint ? undefined : this.#lease?.runId);
     const save = async (history: History): Promise<void> => {
       await packer.store(history);
       await history.saver.putWrites(inThread(history.key, config), stored, taskId, taskPath);

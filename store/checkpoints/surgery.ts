@@ -4,7 +4,7 @@ import { ConflictError, NotFoundError } from "../errors.ts";
 import type { History } from "./history.ts";
 import { rangesOf, referencesIn } from "./packing.ts";
 import { conversationIn, transcribe } from "./transcript.ts";
-import { inThread } from "./tuples.ts";
+import { inThread, writerOf } from "./tuples.ts";
 
 /** Stored tuples of every namespace, newest first. Their messages stay references, so they are small. */
 async function storedTuples(history: History, options?: CheckpointListOptions): Promise<CheckpointTuple[]> {
@@ -81,11 +81,33 @@ export async function copyAncestry(from: History, to: History, checkpointId: str
   await transcribe(to, await conversationIn(to, last.checkpoint), { recall: false });
 }
 
+/** A run that resumed wrote its answer and first step under the checkpoints at which the thread had paused. */
+async function removeResumption({ saver, key }: History, runId: string): Promise<void> {
+  for await (const { config, checkpoint, pendingWrites = [] } of saver.list({
+    configurable: { thread_id: key },
+  })) {
+    const kept = pendingWrites.filter((write) => writerOf(write) !== runId);
+    if (kept.length < pendingWrites.length) {
+      await saver.removeWrites(key, [checkpoint.id]);
+      for (const task of new Set(kept.map(([taskId]) => taskId))) {
+        const writes = kept.filter(([taskId]) => taskId === task);
+        await saver.putWrites(
+          config,
+          writes.map(([, ...write]) => write),
+          task,
+        );
+      }
+    }
+    if (config.configurable?.checkpoint_ns === "") return;
+  }
+}
+
 /** Removes a run's checkpoints, takes its messages out of the transcript and undoes its edits there. */
 export async function removeRun(history: History, runId: string): Promise<void> {
   const { saver, key } = history;
   const made = await storedTuples(history, { filter: { run_id: runId } });
   await saver.remove(key, idsOf(made));
+  await removeResumption(history, runId);
   await sql`update messages set version = null where history = ${key} and run_id = ${runId}`.execute(
     history.scope.sql,
   );

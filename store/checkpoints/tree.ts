@@ -6,7 +6,7 @@ export type Branch = { [key: string]: Tree };
 export type Tagged = { "~": string; value: Tree };
 
 /** Stands in for a value that the caller stores its own way, or returns undefined to leave it. */
-export type Substitute = (value: object) => Tagged | undefined;
+type Substitute = (value: object) => Tagged | undefined;
 
 /** The values of the nodes that `decode` cannot rebuild by itself. */
 export type Resolved = ReadonlyMap<Tagged, unknown>;

@@ -11,8 +11,11 @@ import type { History } from "./history.ts";
 import { type Packer, unpackTree } from "./packing.ts";
 import type { Tree } from "./tree.ts";
 
-/** SqliteSaver drops a task's path, which orders parallel writers. So the task's first write carries it. */
-type StoredWrite = [value: Tree, taskPath?: string];
+/**
+ * SqliteSaver drops a task's path, which orders parallel writers, so the task's first write carries it. A write
+ * names its run only if its checkpoint is another run's, since a rollback would otherwise miss it.
+ */
+type StoredWrite = [value: Tree, taskPath?: string, runId?: string];
 
 /** The same place in another thread: how a session's id becomes its history's key, and back. */
 export function inThread(threadId: string, { configurable }: RunnableConfig = {}): RunnableConfig {
@@ -20,12 +23,21 @@ export function inThread(threadId: string, { configurable }: RunnableConfig = {}
   return { configurable: { thread_id: threadId, checkpoint_ns, checkpoint_id } };
 }
 
-export function packWrites(packer: Packer, writes: PendingWrite[], taskPath?: string): PendingWrite[] {
-  return writes.map(([channel, value], index): PendingWrite<string> => {
-    const stored: StoredWrite =
-      index === 0 && taskPath ? [packer.encode(value), taskPath] : [packer.encode(value)];
-    return [channel, stored];
+export function packWrites(
+  packer: Packer,
+  writes: PendingWrite[],
+  taskPath = "",
+  runId?: string,
+): PendingWrite[] {
+  return writes.map(([channel, value], index): [string, StoredWrite] => {
+    const tree = packer.encode(value);
+    if (runId) return [channel, [tree, taskPath, runId]];
+    return [channel, index === 0 && taskPath ? [tree, taskPath] : [tree]];
   });
+}
+
+export function writerOf([, , stored]: CheckpointPendingWrite): string | undefined {
+  return (stored as StoredWrite)[2];
 }
 
 /** The writes of a stored tuple, still as trees, in the order in which a live run applies them. */

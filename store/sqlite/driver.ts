@@ -29,7 +29,11 @@ export class GroupCommitDriver implements Driver {
   async acquireConnection(): Promise<Connection> {
     const connection: Connection = {
       executeQuery: <Row>(query: CompiledQuery) =>
-        this.explained(connection.transaction ? this.runInside<Row>(query) : this.runAlone<Row>(query)),
+        connection.transaction?.durable
+          ? this.runWriting<Row>(query)
+          : this.explained(
+              connection.transaction ? whenNotBusy(() => this.run<Row>(query)) : this.runAlone<Row>(query),
+            ),
       streamQuery: () => {
         throw new Error("Page through rows instead of streaming them: the connection is shared.");
       },
@@ -77,12 +81,15 @@ export class GroupCommitDriver implements Driver {
     }
   }
 
-  private runInside<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    return whenNotBusy(() => {
+  /** The write lock is held, so there is nobody to wait for. */
+  private async runWriting<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    try {
       // Otherwise the rest of a transaction that SQLite gave up would commit by itself.
       this.commits.assertOpen();
       return this.run<Row>(query);
-    });
+    } catch (error) {
+      throw explainFailure(error, this.db.name);
+    }
   }
 
   private async runAlone<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {

@@ -52,7 +52,7 @@ test("typed words are told from attachments and notes, and only people and the a
   ]);
   expect((await store.messages.list("s")).map(({ role, typed }) => [role, typed])).toEqual([
     ["user", "read\0"],
-    ["user", ""],
+    ["system", ""],
     ["tool", "kiwi"],
     ["assistant", "kiwi!"],
   ]);

@@ -120,3 +120,20 @@ test("a delta channel reloads parallel writers in the live order, after pruning 
   expect(textsOf((await builder.compile({ checkpointer: cold }).getState(on("s"))).values)).toEqual(live);
   expect(await transcriptOf(store, "s")).toEqual(live);
 });
+
+test("a rollback takes back the answer to an interrupt, so the thread asks again", async () => {
+  const { store, checkpointer } = await setUp();
+  const builder = new StateGraph(MessagesAnnotation)
+    .addNode("ask", () => ({ messages: [new AIMessage(interrupt("?") as string)] }))
+    .addEdge(START, "ask");
+  const graph = builder.compile({ checkpointer });
+  await graph.invoke({ messages: [human("one")] }, on("s"));
+  const lease = await runningLease(store, "s");
+  await builder
+    .compile({ checkpointer: new Checkpointer(store, lease) })
+    .invoke(new Command({ resume: "yes" }), on("s"));
+
+  await checkpointer.deleteRun("s", lease.runId);
+  expect((await graph.getState(on("s"))).tasks[0]?.interrupts).toMatchObject([{ value: "?" }]);
+  expect(textsOf(await graph.invoke(new Command({ resume: "no" }), on("s")))).toEqual(["one", "no"]);
+});
