@@ -17,12 +17,12 @@ export interface SessionOverview extends Pick<Session, Shown> {
   ended_at: string | null;
 }
 
-export interface MessageView extends Pick<StoredMessage, "id" | "seq" | "role" | "text"> {
+export interface MessageView extends Pick<StoredMessage, "id" | "seq" | "role" | "text" | "tool"> {
   created_at: string;
 }
 
-export function viewOfMessage({ id, seq, role, text, created_at }: StoredMessage): MessageView {
-  return { id, seq, role, text, created_at: isoTime(created_at) };
+export function viewOfMessage({ id, seq, role, text, tool, created_at }: StoredMessage): MessageView {
+  return { id, seq, role, text, tool, created_at: isoTime(created_at) };
 }
 
 export function isoTime(time: number): string {

@@ -73,8 +73,9 @@ function registerReading(sessions: Command): void {
         printData(options, { ...(await overviewOf(store, session)), message_count, messages }, (shown) => {
           const earlier = message_count - messages.length;
           const omitted = `${counted(earlier, "earlier message")} left out. For all: athar sessions export ${shortId(session.id)}`;
-          const said = messages.flatMap(({ role, text }) => {
-            if (role === "tool" || role === "system") return [paint("dim", `${role}: ${oneLine(text, 100)}`)];
+          const said = messages.flatMap(({ role, text, tool }) => {
+            if (role === "tool" || role === "system")
+              return [paint("dim", `${tool ?? role}: ${oneLine(text, 100)}`)];
             return text ? [joined([paint("bold", `${role}: `), text])] : [];
           });
           return joined([describe(shown), ...(earlier > 0 ? [paint("dim", omitted)] : []), ...said], "\n\n");
@@ -84,11 +85,14 @@ function registerReading(sessions: Command): void {
 
   sessions
     .command("current")
-    .description("Show the session that a chat in this folder would resume")
+    .description("Show the session that this folder points at, or else the last one used in it")
     .option(...JSON_OPTION)
     .action((options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
-        const session = await findSession(store, surfaceOf("cli", "."));
+        const here = surfaceOf("cli", ".");
+        const session =
+          (await findSession(store, here)) ??
+          (await store.sessions.list({ limit: 1, workspace: here.id }))[0];
         if (!session) throw new AtharError("This folder has no session yet. Start one with: athar");
         printData(options, await overviewOf(store, session), describe);
       }),

@@ -37,6 +37,7 @@ export const messageShape = z.object({
   seq: z.number(),
   role: z.enum(["user", "assistant", "tool", "system"]),
   text: z.string(),
+  tool: z.string().optional().describe("For a tool result, the tool's name."),
   created_at: z.string(),
 });
 

@@ -27,7 +27,7 @@ test("a session is listed, shown, searched, exported, handed off, learned from a
     id,
     surfaces: [{ kind: "cli", id: workspace }],
   });
-  expect((await run("sessions", "show", short)).stdout).toContain("assistant: Noted [2J.");
+  expect((await run("sessions", "show", short)).stdout).toMatch(/list_files: .*assistant: Noted \[2J\./s);
   expect((await run("sessions", "export", short)).stdout).toMatch(/## User\n\nI drink tea.*list_files \{\}/s);
   expect((await run("sessions", "recall", "tea", "--json")).json).toMatchObject({
     summary: "You drink tea.",
