@@ -1,3 +1,34 @@
 import type { Command } from "commander";
+import { JSON_OPTION } from "../arguments.ts";
+import { locate } from "../context.ts";
+import { EXIT } from "../exit-codes.ts";
+import { joined, paint, printData } from "../output.ts";
+import type { Finding } from "../setup/doctor.ts";
 
-export function register(_program: Command): void {}
+const MARKS = { ok: ["green", "✓"], warning: ["yellow", "!"], failed: ["red", "✗"] } as const;
+
+function render(findings: Finding[]): ReturnType<typeof joined> {
+  const lines = findings.map(({ id, status, message }) => {
+    const [colour, mark] = MARKS[status];
+    return joined([paint(colour, mark), " ", paint("bold", id), ": ", message.replaceAll("\n", "\n    ")]);
+  });
+  return joined(lines, "\n");
+}
+
+export function register(program: Command): void {
+  program
+    .command("doctor")
+    .description("check the profile's files, database, models, tools and channels, and say how to mend them")
+    .option("--offline", "call no model and start no MCP server")
+    .option(...JSON_OPTION)
+    .action(async (options: { json?: boolean; offline?: boolean }, command: Command) => {
+      const { home, profileName } = locate(command);
+      const findings = await (await import("../setup/doctor.ts")).examine(
+        home,
+        profileName,
+        !options.offline,
+      );
+      printData(options, findings, render);
+      if (findings.some(({ status }) => status === "failed")) process.exitCode = EXIT.failed;
+    });
+}

@@ -1,3 +1,106 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import type { Command } from "commander";
+import { UsageError } from "../../store/errors.ts";
+import { DEFAULT_PROFILE, Home } from "../../store/home.ts";
+import { JSON_OPTION } from "../arguments.ts";
+import { withStore } from "../context.ts";
+import { note, printData, printList, table } from "../output.ts";
 
-export function register(_program: Command): void {}
+type Options = { json?: boolean; yes?: boolean };
+
+// These make their own Home, so that they work even when the active profile is gone.
+
+function list(options: Options, command: Command): void {
+  const home = new Home(process.env);
+  const active = command.optsWithGlobals().profile ?? (home.env.ATHAR_PROFILE || home.activeProfile);
+  const profiles = home
+    .profileNames()
+    .map((id) => ({ id, active: id === active, folder: home.profileFolder(id) }));
+  printList(
+    options,
+    profiles,
+    { NAME: ({ id }) => id, ACTIVE: (row) => (row.active ? "*" : ""), FOLDER: (row) => row.folder },
+    "",
+  );
+}
+
+async function show(name: string | undefined, options: Options, command: Command): Promise<void> {
+  if (name) command.parent?.parent?.setOptionValue("profile", name);
+  const { Profiles } = await import("../../store/profile.ts");
+  await withStore(command, async ({ home, store }) => {
+    const { folder, config, dotenv } = new Profiles(home).get(store.profile);
+    const shown = {
+      id: store.profile,
+      folder,
+      model: config.model ?? "offline",
+      files: readdirSync(folder).sort(),
+      secrets: Object.keys(dotenv),
+      channels: Object.keys(config.channels),
+      trusted_folders: await store.trust.list(),
+    };
+    const cell = (value: string | string[]): string => [value].flat().join(", ") || "none";
+    printData(options, shown, () =>
+      table(Object.entries(shown).map(([key, value]) => [key.replace("_", " "), cell(value)])),
+    );
+  });
+}
+
+function create(name: string, options: Options): void {
+  const home = new Home(process.env);
+  const folder = home.profileFolder(name);
+  if (home.profileNames().includes(name)) throw new UsageError(`The profile "${name}" exists already.`);
+  home.createProfile(name);
+  printData(options, { id: name, folder }, () => `Made the profile "${name}" in ${folder}.`);
+  if (!options.json) note(`Give it a model with: athar -p ${name} setup`);
+}
+
+function use(name: string, options: Options): void {
+  const home = new Home(process.env);
+  home.createProfile(home.chooseProfile(name));
+  home.activeProfile = name;
+  printData(options, { id: name }, () => `Now using the profile "${name}".`);
+  if (home.env.ATHAR_PROFILE) note("ATHAR_PROFILE is set here, and comes before this.");
+}
+
+async function confirmDeletion(name: string): Promise<boolean> {
+  const loss = `its sessions, traces, spend, keys, memory and settings`;
+  if (!process.stdin.isTTY)
+    throw new UsageError(`This deletes ${loss}. To confirm: athar profile delete ${name} --yes`);
+  const { confirm } = await import("@clack/prompts");
+  const message = `Delete "${name}" for good, with ${loss}?`;
+  return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
+}
+
+async function remove(name: string, options: Options, command: Command): Promise<void> {
+  if (name === DEFAULT_PROFILE)
+    throw new UsageError("The default profile cannot be deleted. Its sessions can: athar sessions delete ID");
+  const folder = new Home(process.env).profileFolder(name);
+  if (!existsSync(folder)) throw new UsageError(`There is no profile "${name}". See: athar profile list`);
+  if (!options.yes && !(await confirmDeletion(name))) return note("Nothing was deleted.");
+
+  command.parent?.parent?.setOptionValue("profile", name);
+  const { eraseProfile } = await import("../../store/erase.ts");
+  // The folder goes last: while it is there, a deletion that was cut short can be run again.
+  await withStore(command, async ({ home, store }) => {
+    await eraseProfile(store);
+    if (home.activeProfile === name) home.activeProfile = DEFAULT_PROFILE;
+    rmSync(folder, { recursive: true, force: true });
+  });
+  printData(options, { id: name }, () => `Deleted the profile "${name}".`);
+}
+
+export function register(program: Command): void {
+  const profile = program.command("profile").description("separate sets of settings, memory and sessions");
+  const add = (usage: string, description: string): Command =>
+    profile
+      .command(usage)
+      .description(description)
+      .option(...JSON_OPTION);
+  add("list", "list the profiles").action(list);
+  add("show [name]", "show a profile's model, files and trusted folders").action(show);
+  add("create <name>", "make an empty profile").action(create);
+  add("use <name>", "make a profile the one that commands use").action(use);
+  add("delete <name>", "delete a profile and all that it holds")
+    .option("-y, --yes", "do not ask")
+    .action(remove);
+}

@@ -1,0 +1,154 @@
+import { pause } from "../../runs/duty.ts";
+import { parseCommand } from "../../sessions/commands/table.ts";
+import { runFinalizations } from "../../sessions/finalization/work.ts";
+import { shortId } from "../output.ts";
+import type { Chat } from "./chat.ts";
+import { commandsMatching, complete } from "./completion.ts";
+import { Display } from "./display.ts";
+import { Editor } from "./editor.ts";
+import { captureKeyboard, type Stroke } from "./keyboard.ts";
+import { historyOf } from "./recap.ts";
+import type { Frontend } from "./start.ts";
+
+/** How long the chat must be at rest before it works on memory, so that a turn has the model to itself. */
+const IDLE_MS = 3000;
+
+/** The chat as a person at a terminal has it. */
+export class Interactive implements Frontend {
+  private readonly history: string[] = [];
+  private readonly editor = new Editor(this.history);
+  readonly view = new Display(this.editor);
+  private chat?: Chat;
+  private releaseKeyboard?: () => void;
+  private isStopping = false;
+  private idleWork?: { stop: AbortController; done: Promise<void> };
+
+  async drive(chat: Chat, unsent: string[]): Promise<void> {
+    const { store, visitor } = chat.place;
+    this.history.unshift(...(await historyOf(store, visitor.surface.id)));
+    this.chat = chat;
+    // Not sent again unasked: the user has just been told what is different now.
+    this.editor.insert(unsent.join("\n"));
+    this.releaseKeyboard ??= captureKeyboard(this.onStroke);
+    this.view.onStanding = () => this.followStanding(chat);
+    this.followStanding(chat);
+    this.view.paint();
+    try {
+      await chat.over;
+    } finally {
+      this.view.onStanding = () => {};
+      this.chat = undefined;
+      this.idleWork?.stop.abort();
+      if (chat.unsent.length === 0) await this.idleWork?.done;
+    }
+  }
+
+  close(): void {
+    this.view.close();
+    this.releaseKeyboard?.();
+  }
+
+  private followStanding(chat: Chat): void {
+    if (chat.isBusy || !chat.place.isSaved) return this.idleWork?.stop.abort();
+    this.isStopping = false;
+    if (this.idleWork && !this.idleWork.stop.signal.aborted) return;
+    const stop = new AbortController();
+    const done = pause(IDLE_MS, stop.signal)
+      .then(() => runFinalizations(chat.place.store, () => chat.profile, stop.signal))
+      // The jobs are durable, and the next rest tries again.
+      .catch(() => stop.abort());
+    this.idleWork = { stop, done };
+  }
+
+  private readonly onStroke = (stroke: Stroke): void => {
+    const { editor, view } = this;
+    if (!this.answerRequest(stroke)) this.press(stroke);
+    const commands = commandsMatching(editor.text);
+    const width = Math.max(...commands.map(({ usage }) => usage.length));
+    view.hints = commands.map(
+      ({ usage, summary }) => `  ${view.screen.width < 70 ? usage : usage.padEnd(width)}  ${summary}`,
+    );
+    view.paint();
+  };
+
+  private answerRequest({ chord, text = "" }: Stroke): boolean {
+    const { request } = this.view;
+    if (!request || chord === "paste") return false;
+    const key = text.toLowerCase();
+    const scope = this.view.scopeFor(key);
+    if (key === "r") this.editor.insert(`/deny ${shortId(request.id)} `);
+    else if (key === "n") this.submit(`/deny ${request.id}`);
+    else if (scope) this.submit(`/approve ${request.id} ${scope}`);
+    else return false;
+    return true;
+  }
+
+  private press({ chord, text }: Stroke): void {
+    const { editor, chat } = this;
+    if (text !== undefined) editor.insert(text);
+    else if (chord === "return" || chord === "enter") this.enter();
+    else if (chord === "ctrl+c") this.interrupt();
+    else if (chord === "ctrl+d" && !editor.text) void chat?.leave();
+    else if (chord === "ctrl+l") this.view.screen.clear();
+    else if (chord === "ctrl+z") this.suspend();
+    else if (chord === "tab") this.complete().catch(() => {});
+    else editor.press(chord);
+  }
+
+  private enter(): void {
+    const { editor, view } = this;
+    if (editor.isAtEnd && /(^|\s)\\$/.test(editor.text.slice(-2))) {
+      editor.text = `${editor.text.slice(0, -1).trimEnd()}\n`;
+    } else if (editor.text.trim() && this.chat) {
+      const text = editor.take();
+      if (parseCommand(text)) view.heard(text);
+      this.submit(text);
+    }
+  }
+
+  private submit(text: string): void {
+    this.view.waitingFor++;
+    void this.chat?.submit(text).then(() => {
+      this.view.waitingFor--;
+      this.view.paint();
+    });
+  }
+
+  private interrupt(): void {
+    const { chat, editor, view } = this;
+    const isUnderWay = chat?.isBusy || view.waitingFor > 0;
+    if (!chat || (isUnderWay && this.isStopping)) {
+      // Asked twice, so something will not stop. The run is safe in the store.
+      this.close();
+      process.exit(130);
+    } else if (isUnderWay || (view.standing.requests.length > 0 && !editor.text)) {
+      this.isStopping = true;
+      void chat.interrupt();
+    } else if (editor.text) editor.take();
+    else void chat.leave();
+  }
+
+  private async complete(): Promise<void> {
+    const { chat, editor, view } = this;
+    if (!chat || !editor.isAtEnd) return;
+    const { text } = editor;
+    const workspace = chat.session?.workspace ?? null;
+    const { addition, choices } = await complete(text, {
+      store: chat.place.store,
+      profile: chat.profile,
+      workspace,
+    });
+    if (editor.text !== text) return;
+    this.onStroke({ chord: "paste", text: addition });
+    if (choices.length > 0) view.hints = choices.map(({ word, note = "" }) => `  ${word}  ${note}`);
+  }
+
+  private suspend(): void {
+    if (process.platform === "win32") return;
+    this.view.screen.draw([]);
+    this.releaseKeyboard?.();
+    // The whole process stops here until it is continued.
+    process.kill(process.pid, "SIGTSTP");
+    this.releaseKeyboard = captureKeyboard(this.onStroke);
+  }
+}
