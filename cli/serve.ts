@@ -1,9 +1,9 @@
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { channelWebhook } from "../channels/webhook.ts";
 import { Catalog } from "../runs/hosting/catalog.ts";
 import { loadProject } from "../runs/hosting/project.ts";
 import { readProjectFile } from "../runs/hosting/project-file.ts";
-import { runWebhooks } from "../runs/hosting/webhook-delivery.ts";
 import { runSchedules } from "../runs/schedules/scheduler.ts";
 import type { Api } from "../server/api.ts";
 import { buildApp } from "../server/app.ts";
@@ -14,6 +14,7 @@ import type { Store } from "../store/store.ts";
 import { redactorFor } from "../traces/redact.ts";
 import type { AgentContext } from "./context.ts";
 import { type BackgroundLoop, runBackground } from "./gateway.ts";
+import { BACKGROUND_LOOPS } from "./loops.ts";
 import { note } from "./output.ts";
 
 export interface ServeOptions {
@@ -79,7 +80,8 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
 
   const { gateway } = profile.config;
   const settings = { ...gateway, origins: [...gateway.origins, ...(project?.origins ?? [])] };
-  const app = await buildApp({ athar, catalog, settings, log });
+  const channelHook = channelWebhook(athar.home, athar.database, (name) => athar.profile(name));
+  const app = await buildApp({ athar, catalog, settings, log, channelHook });
   const url = await listen(app, options);
   const stop = stopSignal();
   note(`Athar is listening on ${url}, with the graphs: ${catalog.graphs.map(({ name }) => name).join(", ")}`);
@@ -92,8 +94,8 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
 
   const loops: BackgroundLoop[] = [
     (store, _profile, signal) => runSchedules(store, catalog, signal),
-    runWebhooks,
     runExpiry,
+    ...BACKGROUND_LOOPS,
   ];
   stop.addEventListener("abort", () => app.server.close());
   await runBackground(athar, loops, stop, logError);

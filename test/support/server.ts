@@ -1,16 +1,23 @@
 import { onTestFinished } from "vitest";
 import { Catalog } from "../../runs/hosting/catalog.ts";
+import type { LoadedGraph } from "../../runs/hosting/load-graph.ts";
+import { ProjectGraph } from "../../runs/hosting/project-graph.ts";
 import { type AppOptions, buildApp } from "../../server/app.ts";
 import { Athar } from "../../sessions/athar.ts";
 import { Store } from "../../store/store.ts";
 import { type HomeOptions, tempStore, writeProfile } from "./home.ts";
 
 /** The real app on a new home, with a key for the default profile. `athar.worker.serve()` makes it work runs. */
-export async function tempServer(options: HomeOptions & { app?: Partial<AppOptions> } = {}) {
+export async function tempServer(
+  options: HomeOptions & { app?: Partial<AppOptions>; graphs?: LoadedGraph[] } = {},
+) {
   const { home, database, store, profile } = await tempStore(options);
   const logged: string[] = [];
   const athar = new Athar(home, database);
-  const catalog = new Catalog(athar.agent);
+  const graphs =
+    options.graphs?.map((loaded) => new ProjectGraph(loaded, (name) => athar.profile(name))) ?? [];
+  for (const graph of graphs) athar.worker.host(graph);
+  const catalog = new Catalog(athar.agent, graphs);
   const app = await buildApp({
     athar,
     catalog,
@@ -20,6 +27,7 @@ export async function tempServer(options: HomeOptions & { app?: Partial<AppOptio
   });
   onTestFinished(async () => {
     await app.close();
+    await athar.worker.stop();
     await athar.close();
   });
 

@@ -48,6 +48,18 @@ export const asks = new StateGraph(MessagesAnnotation)
   .addEdge("ask", "again")
   .compile();
 
+export const asksInOneNode = new StateGraph(Log)
+  .addNode("ask", () => ({ log: [interrupt("first?"), interrupt("second?")] }))
+  .addEdge(START, "ask")
+  .compile();
+
+export const asksInParallel = new StateGraph(Log)
+  .addNode("left", () => ({ log: [`left ${interrupt("left?")}`] }))
+  .addNode("right", () => ({ log: [`right ${interrupt("right?")}`] }))
+  .addEdge(START, "left")
+  .addEdge(START, "right")
+  .compile();
+
 const inner = new StateGraph(Log)
   .addNode("work", () => ({ log: ["work"] }))
   .addNode("confirm", () => ({ log: [`confirmed ${interrupt({ sure: "?" })}`] }))
