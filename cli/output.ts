@@ -68,6 +68,7 @@ export function printList<T>(
 
 /** Close enough for columns. string-width is exact, but loading it would add a quarter to every command's time. */
 function widthOf(cell: string): number {
+  if (/^[ -~]*$/.test(cell)) return cell.length;
   const shown = stripVTControlCharacters(cell).replace(/[\p{M}\p{Cf}]/gu, "");
   return [...shown].reduce((width, character) => width + eastAsianWidth(character.codePointAt(0) ?? 0), 0);
 }

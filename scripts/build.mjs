@@ -6,22 +6,41 @@ const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 // What a plain turn or a list loads is bundled. The rest loads from node_modules, on demand.
 const BUNDLED =
-  /^(@langchain\/(core|langgraph(-checkpoint(-sqlite)?)?)|@pydantic\/genai-prices|commander|diff|eventsource-parser|fastest-levenshtein|get-east-asian-width|ignore|kysely|langsmith|lru-cache|unbash|yaml|zod)$/;
-const external = Object.keys(dependencies).filter((name) => !BUNDLED.test(name));
+  /^(@langchain\/(core|langgraph(-checkpoint(-sqlite|-postgres)?)?)|@pydantic\/genai-prices|better-sqlite3|commander|diff|eventsource-parser|fastest-levenshtein|fastify-type-provider-zod|get-east-asian-width|ignore|kysely|langsmith|lru-cache|unbash|yaml|zod)$/;
+const SQLITE_BINARY = "better-sqlite3/build/Release/better_sqlite3.node";
+const external = [SQLITE_BINARY, ...Object.keys(dependencies).filter((name) => !BUNDLED.test(name))];
 
-/** Code that comes from V8's cache cannot call import(), so the launcher lends its own. */
-const lendImport = {
-  name: "lend-import",
-  renderChunk(code) {
-    if (!code.includes("import(")) return null;
-    const starts = [];
-    JSON.stringify(parseAst(code), (_key, node) => {
-      if (node?.type === "ImportExpression") starts.push(node.start);
-      return typeof node === "bigint" ? null : node;
-    });
-    return starts
-      .sort((a, b) => b - a)
-      .reduce((text, at) => `${text.slice(0, at + 6)}Module${text.slice(at + 6)}`, code);
+/** Code that comes from V8's cache cannot call import(), so the launcher lends its own as `importModule`. */
+function withLentImport(code) {
+  if (!code.includes("import(")) return code;
+  const ends = [];
+  JSON.stringify(parseAst(code), (_key, node) => {
+    if (node?.type === "ImportExpression") ends.push(node.start + "import".length);
+    return typeof node === "bigint" ? null : node;
+  });
+  return ends
+    .sort((a, b) => b - a)
+    .reduce((text, end) => `${text.slice(0, end)}Module${text.slice(end)}`, code);
+}
+
+/** One character beyond ASCII doubles the bytes that V8 keeps for the whole file. */
+function asAscii(code) {
+  return code.replace(
+    /[\u0080-\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Makes each chunk the function that scripts/launcher.cjs calls. */
+const forLauncher = {
+  name: "for-launcher",
+  // better-sqlite3 would search a dozen folders for its binary.
+  resolveId: (id) => (id === "bindings" ? "\0bindings" : null),
+  load: (id) => (id === "\0bindings" ? `module.exports = () => require("${SQLITE_BINARY}");` : null),
+  generateBundle(_options, bundle) {
+    for (const chunk of Object.values(bundle)) {
+      chunk.code = `(function (module, exports, require, importModule, __filename, __dirname) {${asAscii(withLentImport(chunk.code))}\n})`;
+    }
   },
 };
 
@@ -31,7 +50,7 @@ const { output } = await build({
   platform: "node",
   external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
   transform: { target: "node20.19" },
-  plugins: [lendImport],
+  plugins: [forLauncher],
   logLevel: "warn",
   checks: { ineffectiveDynamicImport: false },
   output: { dir: "dist", format: "cjs", strict: true, comments: false, entryFileNames: "main-[hash].js" },

@@ -16,15 +16,27 @@ function readCache(file) {
   }
 }
 
+/** Stands in for a built-in module that many files import and few commands use. */
+function onFirstUse(name) {
+  return new Proxy(
+    {},
+    {
+      get: (_, key) => require(name)[key],
+      ownKeys: () => Object.keys(require(name)),
+      getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+    },
+  );
+}
+
 function load(name) {
+  if (/^node:(child_process|crypto|fs\/promises|worker_threads|zlib)$/.test(name)) return onFirstUse(name);
   if (!name.startsWith("./")) return require(name);
   if (chunks.has(name)) return chunks.get(name).exports;
 
   const filename = join(__dirname, name);
   const cacheFile = `${filename}.${process.version}.cache`;
   const cachedData = readCache(cacheFile);
-  const source = `(function (module, exports, require, importModule, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
-  const script = new Script(source, { filename, cachedData });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.push({ script, cacheFile });
 
   const chunk = { exports: {} };

@@ -1,6 +1,7 @@
 /** For answers and titles: nothing is left that a terminal would obey. */
 export function withoutControls(text: string): string {
-  return text.replace(/(?![\n\t])\p{Cc}/gu, "");
+  // Spelled as ranges because compiling \p{Cc} takes longer than a list does to print.
+  return text.replace(/[^\n\t -~\xa0-\uffff]/g, "");
 }
 
 /** For what a person approves: control, bidirectional and invisible characters are spelled out. */
