@@ -72,6 +72,7 @@ export function visitorIn(profile: Profile, chat: Chat, group: boolean): Visitor
     surface: { kind: chat.channel, id: chat.surface_id },
     principal: senderIn(chat).by,
     audience: group ? "group" : isOwner(profile, chat) ? "owner" : "guest",
-    workspace: profile.config.gateway.workspace ?? null,
+    // Each turn takes it from `gateway.workspace`.
+    workspace: null,
   };
 }

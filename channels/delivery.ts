@@ -1,18 +1,15 @@
-import { caveatOf, reportTurn } from "../runs/report.ts";
 import { currentSession } from "../sessions/surfaces.ts";
-import { formatTurnCost } from "../store/cost.ts";
 import type { Chat } from "../store/inbox.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Run } from "../store/run.ts";
 import { profileTopic } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
-import { redactorFor } from "../traces/redact.ts";
+import { answerOf } from "./answer.ts";
 import { closeSettledCards, openCard } from "./cards.ts";
 import { addressOf, isAllowed, nameOf, parseChat, visitorIn } from "./chats.ts";
-import { parseMarkdown } from "./format/markdown.ts";
-import { type Block, paragraph } from "./format/markup.ts";
-import { keepDoing, type Relay } from "./loops.ts";
+import type { Block } from "./format/markup.ts";
+import { keepDoing, log, type Relay } from "./loops.ts";
 import { post } from "./post.ts";
 
 /** Turns finished runs and waiting requests into posts. It keeps nothing in memory, so a kill loses nothing. */
@@ -21,33 +18,25 @@ export function deliverReplies(relay: Relay): Promise<void> {
   return keepDoing(relay, profileTopic(store.profile), async () => {
     await closeSettledCards(store);
     for (const runId of await store.replies.due()) {
-      await store.transaction(async (inside) => {
-        if (await inside.replies.take(runId))
-          await postAnswer(inside, profile(), await inside.runs.get(runId));
-      });
+      // One run's failure must not hold up the rest. It stays due.
+      await postAnswer(store, profile(), runId).catch((error) => log(relay, `Answering run ${runId}`, error));
     }
     await postRequests(store, profile());
   });
 }
 
-async function postAnswer(store: Store, profile: Profile, run: Run): Promise<void> {
-  const report = await reportTurn(store, run);
-  // A pause is told by its cards, and a message cancelled in the queue by the reply to /stop.
-  if (report.status === "waiting" || (report.status === "cancelled" && run.epoch === 0)) return;
+async function postAnswer(store: Store, profile: Profile, runId: string): Promise<void> {
+  const run = await store.runs.get(runId);
   const session = await store.sessions.get(run.session_id);
-  const caveat = caveatOf(report);
-  const blocks: Block[] = parseMarkdown(report.answer ?? "");
-  if (caveat) blocks.push(paragraph(redactorFor(profile).text(caveat)));
-  if (report.cost.usd !== 0 || blocks.length === 0) {
-    blocks.push({
-      spans: [{ text: formatTurnCost(report.cost_breakdown, report.workers_active > 0), italic: true }],
-    });
-  }
-
+  const readers = await readersOf(store, profile, session, run.turn_id, run.updated_at);
+  const blocks = readers.length > 0 ? await answerOf(store, profile, run) : [];
   const subject: Block = { spans: [{ text: session.title ?? "Another session", bold: true }] };
-  for (const { chat, attached } of await readersOf(store, profile, session, run.turn_id, run.updated_at)) {
-    await post(store, chat, { blocks: attached ? blocks : [subject, ...blocks] });
-  }
+  await store.transaction(async (inside) => {
+    if (!(await inside.replies.take(runId)) || blocks.length === 0) return;
+    for (const { chat, attached } of readers) {
+      await post(inside, chat, { blocks: attached ? blocks : [subject, ...blocks] });
+    }
+  });
 }
 
 async function postRequests(store: Store, profile: Profile): Promise<void> {

@@ -16,6 +16,8 @@ const MOST_WAITING = 10;
 /** Long enough for the message just before a /stop to become a run that can be stopped. */
 const CONTROL_WAITS_MS = 1000;
 
+const CLOCK_SKEW_MS = 5000;
+
 /** Changes that a message makes, all through the store that is passed. Returns the reply, if any. */
 type Effect = (inside: Store) => Promise<string | undefined>;
 
@@ -75,11 +77,10 @@ async function prepare(channel: Channel, entry: InboxEntry, message: Incoming): 
         "To approve by mail, reply with the whole line from the request, which holds its token.",
       );
     }
+    // A bare /approve that was slow to arrive must not answer a request made since.
+    const sentAt = Math.min(entry.created_at, (message.sentAt ?? Infinity) + CLOCK_SKEW_MS);
     const run: Effect = async (inside) => {
-      const reply = await runCommand(
-        { store: inside, profile, visitor, signal, sentAt: entry.created_at },
-        command,
-      );
+      const reply = await runCommand({ store: inside, profile, visitor, signal, sentAt }, command);
       return [reply.text, reply.warning].filter(Boolean).join("\n");
     };
     if (!command.slow) return run;
@@ -91,7 +92,12 @@ async function prepare(channel: Channel, entry: InboxEntry, message: Incoming): 
   const { attachments, problems } = await readAttached(channel, message);
   return async (inside) => {
     // A question about a file that could not be read would be answered blind, and paid for.
-    if (problems.length > 0 && attachments.length === 0) return problems.join("\n");
+    if (problems.length > 0 && problems.length === message.files?.length) {
+      return [
+        ...problems,
+        ...(text ? ["Your message was not answered. Send it again, without that if need be."] : []),
+      ].join("\n");
+    }
     const session = await currentSession(inside, visitor);
     const waiting = (await inside.runs.unfinished(session.id)).filter(
       (run) => run.session_id === session.id && run.status === "pending",

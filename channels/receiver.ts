@@ -3,6 +3,7 @@ import type { ChannelName } from "../store/config/channels.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
 import { chatAt, isAllowed } from "./chats.ts";
+import { newPostId, post } from "./post.ts";
 import type { Incoming, Receiver } from "./transport.ts";
 
 /** Longer than any pause that a platform asks for: what waits longer is waiting for the sender to write. */
@@ -25,7 +26,8 @@ export function receiverFor(store: Store, profile: () => Profile, channel: Chann
     const control = Number(message.pressed !== undefined || parseCommand(message.text)?.control === true);
     const entry = { ...chat, id: message.id, control, created_at: Date.now() };
     if (!(await inside.inbox.add(entry, JSON.stringify(message)))) return;
-    if (message.anchor) await inside.inbox.setAnchor(chat, message.anchor);
+    if (message.anchor)
+      await inside.inbox.setAnchor(chat, message.anchor, message.sentAt ?? entry.created_at);
     await inside.outbox.release(chat, Date.now() + HELD_MS);
   }
 
@@ -38,6 +40,12 @@ export function receiverFor(store: Store, profile: () => Profile, channel: Chann
         for (const message of messages) await admit(inside, message);
       });
     },
+    bounced: (to, error) =>
+      store.transaction(async (inside) => {
+        const id = newPostId();
+        await post(inside, chatAt(channel, to), { blocks: [] }, id);
+        await inside.outbox.update(id, { status: "failed", error });
+      }),
     loadCursor: async () => (await store.channels.find(channel))?.cursor ?? undefined,
     saveCursor: (cursor) => store.channels.update(channel, { cursor }),
     connected: (account) => store.channels.update(channel, { account, problem: null }),

@@ -26,6 +26,8 @@ export interface Incoming extends Address {
   /** The same whenever the platform delivers it again. */
   id: string;
   senderName?: string | undefined;
+  /** When it was written, by the platform's clock. It can be days before it arrives. */
+  sentAt?: number | undefined;
   /** Whether others read the answer. */
   group: boolean;
   /** Only what the sender typed. */
@@ -61,6 +63,8 @@ export interface Receiver {
   receive(messages: Incoming[]): Promise<void>;
   /** Records an ignored sender for `gateway status`. The usual reason is that they are not allowed. */
   refuse(sender: string, reason?: string): Promise<void>;
+  /** Records a message that the platform accepted and then could not deliver. */
+  bounced(to: Address, reason: string): Promise<void>;
   /** Where reading stopped, across restarts. */
   loadCursor(): Promise<string | undefined>;
   saveCursor(cursor: string): Promise<void>;

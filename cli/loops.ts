@@ -1,7 +1,7 @@
 import { tellOwner } from "../channels/notify.ts";
 import { runChannels } from "../channels/run.ts";
 import { holdDuty } from "../runs/duty.ts";
-import { runWebhooks } from "../runs/hosting/webhook-delivery.ts";
+
 import { runFinalizations } from "../sessions/finalization/work.ts";
 import { guardedFetch } from "../tools/web/guarded-fetch.ts";
 import { runAlerts } from "../traces/alerts/watch.ts";
@@ -18,11 +18,11 @@ const watchAlerts: BackgroundLoop = (store, profile, stop) => {
   );
 };
 
-/** What the gateway does for each profile, besides running turns. */
+/** What the gateway does for each profile, besides turns and the HTTP API's own loops. */
 export const BACKGROUND_LOOPS: BackgroundLoop[] = [
   runChannels,
   runFinalizations,
-  runWebhooks,
+
   exportTraces,
   watchAlerts,
 ];

@@ -17,7 +17,7 @@ export interface InboxEntry extends Chat {
 interface Tables {
   /** `message` is cleared once handled. The row stays for a while, so that a redelivery is known. */
   inbox: InboxEntry & { profile: string; position: number; message: string | null };
-  chat_anchors: Chat & { profile: string; anchor: string };
+  chat_anchors: Chat & { profile: string; anchor: string; sent_at: number };
 }
 
 export const inboxTopic = (profile: string): string => `inbox:${profile}`;
@@ -90,13 +90,16 @@ export class Inbox extends Scoped<Tables> {
       .execute();
   }
 
-  /** Keeps what a transport needs to reply to the chat's latest message. */
-  async setAnchor({ channel, surface_id }: Chat, anchor: string): Promise<void> {
+  /** Keeps what a transport needs to reply to the chat's latest message. Messages can arrive out of order. */
+  async setAnchor({ channel, surface_id }: Chat, anchor: string, sent_at: number): Promise<void> {
     await this.sql
       .insertInto("chat_anchors")
-      .values({ profile: this.profile, channel, surface_id, anchor })
+      .values({ profile: this.profile, channel, surface_id, anchor, sent_at })
       .onConflict((conflict) =>
-        conflict.columns(["profile", "channel", "surface_id"]).doUpdateSet({ anchor }),
+        conflict
+          .columns(["profile", "channel", "surface_id"])
+          .doUpdateSet({ anchor, sent_at })
+          .where("chat_anchors.sent_at", "<=", sent_at),
       )
       .execute();
   }

@@ -15,6 +15,7 @@ export function readMessage(message: APIMessage, group: boolean, myId: string): 
       id: message.id,
       sender: author.id,
       senderName: author.username,
+      sentAt: Date.parse(message.timestamp),
       chat: group ? message.channel_id : undefined,
       group,
       text: message.content.replace(new RegExp(`<@!?${myId}>`, "g"), "").trim(),

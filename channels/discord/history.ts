@@ -8,12 +8,8 @@ const DISCORD_EPOCH = 1_420_070_400_000;
 /** The inbox forgets ids after two weeks, so reading further back could answer a message twice. */
 const FURTHEST_BACK_MS = 7 * 86_400_000;
 
-interface Cursor {
-  /** When the bot first connected. Nothing older is answered. */
-  since: number;
-  /** The last message read in each channel where an allowed sender has addressed the bot. */
-  channels: Record<string, { after: string; group: boolean }>;
-}
+/** The last message read in each allowed sender's direct chat, and each channel where one addressed the bot. */
+type Cursor = Record<string, { after: string; group: boolean }>;
 
 const idAt = (time: number): bigint => BigInt(time - DISCORD_EPOCH) << 22n;
 
@@ -27,10 +23,7 @@ export class History {
   ) {}
 
   static async load(rest: REST, receiver: Receiver, myId: string): Promise<History> {
-    const saved = await receiver.loadCursor();
-    const cursor: Cursor = saved ? JSON.parse(saved) : { since: Date.now(), channels: {} };
-    if (!saved) await receiver.saveCursor(JSON.stringify(cursor));
-    return new History(rest, receiver, myId, cursor);
+    return new History(rest, receiver, myId, JSON.parse((await receiver.loadCursor()) ?? "{}"));
   }
 
   async take(message: APIMessage, group: boolean): Promise<void> {
@@ -41,15 +34,15 @@ export class History {
   }
 
   async catchUp(directChannels: string[]): Promise<void> {
-    for (const id of directChannels) {
-      this.cursor.channels[id] ??= { after: String(idAt(this.cursor.since)), group: false };
-    }
+    // What someone wrote before they were allowed stays unanswered.
+    for (const id of directChannels) this.cursor[id] ??= { after: String(idAt(Date.now())), group: false };
+    await this.receiver.saveCursor(JSON.stringify(this.cursor));
     const oldest = idAt(Date.now() - FURTHEST_BACK_MS);
-    for (const [id, { after, group }] of Object.entries(this.cursor.channels)) {
+    for (const [id, { after, group }] of Object.entries(this.cursor)) {
       await this.readAfter(id, BigInt(after) > oldest ? after : String(oldest), group).catch((error) => {
         // The channel was deleted, or the bot may no longer read it.
         if (!(error instanceof DiscordAPIError && [403, 404].includes(error.status))) throw error;
-        delete this.cursor.channels[id];
+        delete this.cursor[id];
       });
     }
   }
@@ -64,7 +57,7 @@ export class History {
   }
 
   private advance(message: APIMessage, group: boolean): Promise<void> {
-    this.cursor.channels[message.channel_id] = { after: message.id, group };
+    this.cursor[message.channel_id] = { after: message.id, group };
     return this.receiver.saveCursor(JSON.stringify(this.cursor));
   }
 }

@@ -42,21 +42,24 @@ export async function takeMail(
   const { typed, quoted } = separateQuotes(mail.text ?? htmlToText(mail.html ?? ""));
   const subject = mail.subject?.trim() ?? "";
   // People put a short question in the subject alone. A forwarded or answered subject is someone else's words.
-  const subjectIsTyped = !mail.inReplyTo && !mail.references && !/^\p{L}{2,4}:/u.test(subject);
+  const opens = !mail.inReplyTo && !mail.references;
+  const subjectIsTyped = opens && !/^\p{L}{2,4}:/u.test(subject);
+  const others = opens && !subjectIsTyped ? `${subject}\n\n${quoted}`.trim() : quoted;
   await receiver.receive([
     {
       ...message,
       text: typed.startsWith("/") || !subjectIsTyped ? typed : `${subject}\n\n${typed}`.trim(),
       // What a reply to us quotes is in the session already.
-      quoted: answersUs && !/^fwd?:/i.test(subject) ? undefined : quoted,
+      quoted: answersUs && !/^fwd?:/i.test(subject) ? undefined : others,
       files: mail.attachments.filter(isMeantToBeRead).map(toFile),
     },
   ]);
 }
 
 /** Not a logo in a signature, nor a cryptographic signature. */
-function isMeantToBeRead({ related, mimeType }: Attachment): boolean {
-  return !related && !mimeType.endsWith("-signature");
+function isMeantToBeRead({ related, disposition, mimeType }: Attachment): boolean {
+  const isDecoration = related || (disposition === "inline" && mimeType.startsWith("image/"));
+  return !isDecoration && !mimeType.endsWith("-signature");
 }
 
 /** The content travels in the inbox row, since the mail may be moved or deleted before it is handled. */

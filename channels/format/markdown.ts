@@ -7,7 +7,12 @@ const LINKABLE = /^(https?:\/\/|mailto:)[^\s<>]{1,500}$/i;
 const WIDEST_COLUMN = 40;
 
 export function parseMarkdown(markdown: string): Block[] {
-  return blocksOf(Lexer.lex(markdown), "");
+  try {
+    return blocksOf(Lexer.lex(markdown), "");
+  } catch {
+    // A model stuck in a loop can nest lists or quotes deeper than the stack goes.
+    return [{ spans: [{ text: markdown }] }];
+  }
 }
 
 function blocksOf(tokens: Token[], indent: string): Block[] {

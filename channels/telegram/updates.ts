@@ -40,6 +40,7 @@ export function readUpdate(update: Update, me: User): Incoming[] {
     {
       id: `${me.id}:${message.chat.id}:${message.message_id}`,
       ...from,
+      sentAt: message.date * 1000,
       text: forwarded ? "" : text.trim(),
       quoted: forwarded ? written : repliesToMe ? undefined : (repliedTo?.text ?? repliedTo?.caption),
       files,

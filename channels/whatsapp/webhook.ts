@@ -41,10 +41,16 @@ const messageSchema = z.object({
   video: captioned,
   interactive: z.object({ button_reply: choice, list_reply: choice }).optional(),
 });
+const statusSchema = z.object({
+  recipient_id: z.string().optional(),
+  recipient_user_id: z.string().optional(),
+  errors: z.array(z.object({ code: z.number(), title: z.string() })).default([]),
+});
 const changeSchema = z.object({
   value: z.object({
     metadata: z.object({ phone_number_id: z.string() }).optional(),
     messages: z.array(messageSchema).default([]),
+    statuses: z.array(statusSchema).default([]),
   }),
 });
 const notificationSchema = z.object({ entry: z.array(z.object({ changes: z.array(changeSchema) })) });
@@ -69,13 +75,17 @@ export async function handleWebhook(
   const signature = secret && `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
   if (!matches(headers["x-hub-signature-256"], signature)) return FORBIDDEN;
 
-  const messages = notificationSchema
+  const values = notificationSchema
     .parse(JSON.parse(body.toString()))
     .entry.flatMap(({ changes }) => changes)
     // One app's webhook gets the messages of all its numbers.
-    .flatMap(({ value }) =>
-      value.metadata?.phone_number_id === config.phone_number_id ? value.messages : [],
-    )
+    .flatMap(({ value }) => (value.metadata?.phone_number_id === config.phone_number_id ? [value] : []));
+  for (const { recipient_id, recipient_user_id, errors } of values.flatMap(({ statuses }) => statuses)) {
+    const sender = [recipient_id, recipient_user_id].find((id) => id && receiver.allows(id));
+    if (sender && errors[0]) await receiver.bounced({ sender }, `${errors[0].title} (${errors[0].code})`);
+  }
+  const messages = values
+    .flatMap((value) => value.messages)
     .filter(({ type, group_id }) => !NEEDS_NO_ANSWER.has(type) && !group_id)
     .sort((a, b) => a.timestamp - b.timestamp);
   await receiver.receive(messages.flatMap((message) => readMessage(message, receiver)));
@@ -104,6 +114,7 @@ function readMessage(message: z.output<typeof messageSchema>, receiver: Receiver
     {
       id,
       sender,
+      sentAt: anchor.at,
       group: false,
       text: forwarded ? "" : written.trim(),
       quoted: forwarded ? written : undefined,

@@ -62,7 +62,6 @@ function add(schedule: string, prompt: string, options: Options, command: Comman
       prompt,
       reply_to: chat && nameOf(chat),
       audience: reader?.audience,
-      principal: reader?.principal,
     };
     const cron = listed(await schedulePrompt(store, { schedule, timezone, ...task }));
     printData(options, cron, () => `Added ${shortId(cron.id)}. It first runs on ${nextTime(cron)}.`);

@@ -125,6 +125,7 @@ async function detectSender(
     receive,
     allows: () => false,
     refuse: nothing,
+    bounced: nothing,
     loadCursor: nothing,
     saveCursor: nothing,
     connected: nothing,

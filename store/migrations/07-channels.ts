@@ -24,6 +24,7 @@ export function up(db: Kysely<unknown>): Promise<void> {
       channel text not null,
       surface_id text not null,
       anchor text not null,
+      sent_at bigint not null,
       primary key (profile, channel, surface_id)
     );
 

@@ -119,6 +119,14 @@ describe("formatting", () => {
     ]);
   });
 
+  it("sends as it is what is nested too deeply to parse", () => {
+    expect(
+      write(`${">".repeat(20_000)}x`)
+        .map(parseTelegramHtml)
+        .join(""),
+    ).toHaveLength(20_001);
+  });
+
   it("does not let code close its own fence", () => {
     const [message] = toMessages([{ code: "echo ```\n||hidden||" }], discord, 2000);
     expect(message.split("```")).toHaveLength(3);

@@ -39,7 +39,7 @@ interface Options {
   script?: Script;
   /** Merged into the channel's settings. */
   settings?: object;
-  config?: { channels?: object };
+  config?: Record<string, object>;
   dotenv?: Record<string, string>;
   connects?: boolean;
 }

@@ -117,6 +117,32 @@ describe("WhatsApp", () => {
     expect(await statusOf({ method: "GET", query: { ...query, "hub.verify_token": "" } })).toBe(403);
   });
 
+  it("counts a message that Meta accepted and could not deliver", async () => {
+    const whatsapp = await whatsAppPlatform();
+    const relay = await startRelay(whatsapp);
+    const errors = [{ code: 131026, title: "Message undeliverable" }];
+    const body = notification({ status: "failed", recipient_id: whatsapp.users.ann, errors }).replace(
+      '"messages":[',
+      '"statuses":[',
+    );
+    const request = { method: "POST", query: {}, headers: signed(body), body: Buffer.from(body) };
+    await relay.webhook({ channel: "whatsapp", profile: "default", ...request });
+    expect((await relay.status()).channels).toMatchObject([
+      { undelivered: 1, send_error: "Message undeliverable (131026)" },
+    ]);
+  });
+
+  it("lets no late message approve a newer request, or close the 24 hours", async () => {
+    const whatsapp = await whatsAppPlatform();
+    const { ann } = whatsapp.users;
+    const relay = await startRelay(whatsapp);
+    await whatsapp.write(ann, "write notes.md");
+    await relay.card(ann);
+    await whatsapp.writeRaw(ann, { type: "text", text: { body: "/approve" } }, Date.now() - 25 * 3_600_000);
+    await relay.sees(ann, "Nothing is waiting");
+    expect(relay.written()).toEqual([]);
+  });
+
   it("holds a message after 24 hours of silence, until the sender writes", async () => {
     const whatsapp = await whatsAppPlatform();
     const { ann } = whatsapp.users;

@@ -28,7 +28,15 @@ export async function discordPlatform() {
     session?.socket.send(JSON.stringify(session.events.at(-1)), () => {});
   };
   const post = (channel_id: string, fields: object) => {
-    const message = { id: newId(), channel_id, type: 0, mentions: [], attachments: [], ...fields };
+    const message = {
+      id: newId(),
+      timestamp: new Date(),
+      channel_id,
+      type: 0,
+      mentions: [],
+      attachments: [],
+      ...fields,
+    };
     history.push(message);
     dispatch("MESSAGE_CREATE", { ...message, ...inGuild(channel_id) });
     return message;

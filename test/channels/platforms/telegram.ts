@@ -139,10 +139,27 @@ export async function telegramPlatform() {
       const origin = forwarded && {
         forward_origin: { type: "hidden_user", sender_user_name: "Someone", date: 1 },
       };
-      push({ message: { message_id: id, from: user(from), ...place(group ?? from), ...content, ...origin } });
+      push({
+        message: {
+          message_id: id,
+          date: Math.floor(Date.now() / 1000),
+          from: user(from),
+          ...place(group ?? from),
+          ...content,
+          ...origin,
+        },
+      });
     },
     writeRaw: (from: string, fields: object) =>
-      push({ message: { message_id: ++counter, from: user(from), ...place(from), ...fields } }),
+      push({
+        message: {
+          message_id: ++counter,
+          date: Math.floor(Date.now() / 1000),
+          from: user(from),
+          ...place(from),
+          ...fields,
+        },
+      }),
     redeliver: async () => push(last),
     async press(from, card, label) {
       const message = { message_id: Number(card.id), ...place(card.to) };

@@ -55,7 +55,7 @@ export async function whatsAppPlatform() {
   async function writeRaw(from: string, fields: object, at = Date.now()) {
     const id = `wamid.${++counter}`;
     senders.set(id, from);
-    lastWrote.set(from, at);
+    lastWrote.set(from, Math.max(at, lastWrote.get(from) ?? 0));
     const who = from.includes(".") ? { from_user_id: from } : { from, from_user_id: `US.${from}` };
     last = notification({ id, ...who, timestamp: String(Math.floor(at / 1000)), ...fields });
     undelivered.push(last);
