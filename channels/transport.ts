@@ -48,7 +48,7 @@ export interface Button {
   data: string;
 }
 
-export interface Outgoing {
+interface Outgoing {
   /** The same on every attempt, for platforms that can drop a repeat. At most 25 characters. */
   id: string;
   /** Already in the transport's markup, and within its limit. */

@@ -71,11 +71,17 @@ async function* gatewayEvents(
   const events = on(queue, "event", { signal });
   const fail = (error: unknown): void => void queue.emit("error", error);
   let closesInARow = 0;
+  let open = false;
+  manager.on(WebSocketShardEvents.Hello, () => {
+    open = true;
+    if (stopped) void manager.destroy();
+  });
   manager.on(WebSocketShardEvents.Dispatch, ({ data }) => {
     closesInARow = 0;
     queue.emit("event", data);
   });
   manager.on(WebSocketShardEvents.Closed, ({ code }) => {
+    open = false;
     if (++closesInARow > 2) fail(new AtharError(`Discord's gateway keeps closing the connection (${code}).`));
   });
   manager.on(WebSocketShardEvents.Error, ({ error }) => fail(error));
@@ -85,6 +91,7 @@ async function* gatewayEvents(
     for await (const [event] of events) yield event;
   } finally {
     stopped = true;
-    await manager.destroy();
+    // Destroyed during its handshake, a shard stops listening for the socket's error, which then ends the process.
+    if (open) await manager.destroy();
   }
 }

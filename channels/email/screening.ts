@@ -1,6 +1,6 @@
 import type { Email } from "postal-mime";
 
-export function headersNamed(mail: Email, key: string): string[] {
+function headersNamed(mail: Email, key: string): string[] {
   return mail.headers.filter((header) => header.key === key).map(({ value }) => value.trim().toLowerCase());
 }
 

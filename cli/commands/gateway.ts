@@ -40,7 +40,7 @@ export function register(program: Command): void {
     .option("--config <file>", "as for `athar serve`")
     .action(async (options: ServeOptions, command: Command) => {
       const { installService } = await import("../service/install.ts");
-      note(installService(locate(command).home, serveArguments(options)));
+      note(await installService(locate(command).home, serveArguments(options)));
     });
 
   gateway
@@ -49,7 +49,7 @@ export function register(program: Command): void {
     .action(async (_options: unknown, command: Command) => {
       const { uninstallService } = await import("../service/install.ts");
       note(
-        uninstallService(locate(command).home)
+        (await uninstallService(locate(command).home))
           ? "Stopped and removed the service."
           : "The service is not installed.",
       );

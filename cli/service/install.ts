@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { AtharError } from "../../store/errors.ts";
 import type { Home } from "../../store/home.ts";
 import { Profiles } from "../../store/profile.ts";
@@ -8,6 +9,7 @@ import {
   hasServiceManager,
   type Launch,
   type ServiceManager,
+  STOP_SECONDS,
   type Step,
   serviceManager,
 } from "./managers.ts";
@@ -24,31 +26,36 @@ function launchOf(home: Home, serveArgs: string[]): Launch {
   };
 }
 
-function run(home: Home, steps: Step[]): void {
-  for (const { argv, optional } of steps) {
+async function run(home: Home, steps: Step[], replacing = false): Promise<void> {
+  for (const { argv, optional, waitsForStop } of steps) {
     const [program, ...args] = argv;
-    const { status, stderr, error } = spawnSync(program, args, { env: home.env, encoding: "utf8" });
-    if (status === 0 || optional) continue;
-    const cause = error ? `${program} is not installed` : stderr.trim();
-    throw new AtharError(
-      `\`${argv.join(" ")}\` failed: ${cause}\nWith no service, run \`athar serve\` yourself.`,
-    );
+    for (let seconds = 0; ; seconds++) {
+      const { status, stderr, error } = spawnSync(program, args, { env: home.env, encoding: "utf8" });
+      if (status === 0 || optional) break;
+      if (!(replacing && waitsForStop && seconds < STOP_SECONDS)) {
+        const cause = error ? `${program} is not installed` : stderr.trim();
+        throw new AtharError(
+          `\`${argv.join(" ")}\` failed: ${cause}\nWith no service, run \`athar serve\` yourself.`,
+        );
+      }
+      await sleep(1000);
+    }
   }
 }
 
 /** Starts `athar serve` now and at each login, replacing an earlier install. Returns what to tell the user. */
-export function installService(
+export async function installService(
   home: Home,
   serveArgs: string[],
   manager: ServiceManager = serviceManager(home.env),
-): string {
+): Promise<string> {
   const unseen = secretsOnlyInShell(home);
   const launch = launchOf(home, serveArgs);
   const earlier = existsSync(manager.file) ? readFileSync(manager.file) : undefined;
   mkdirSync(dirname(manager.file), { recursive: true });
   writeFileSync(manager.file, manager.describe(launch), { mode: 0o600 });
   try {
-    run(home, manager.start);
+    await run(home, manager.start, earlier !== undefined);
   } catch (error) {
     if (earlier) writeFileSync(manager.file, earlier);
     else rmSync(manager.file);
@@ -79,9 +86,12 @@ export function isServiceInstalled(home: Home): boolean {
 }
 
 /** False if it was not installed. */
-export function uninstallService(home: Home, manager: ServiceManager = serviceManager(home.env)): boolean {
+export async function uninstallService(
+  home: Home,
+  manager: ServiceManager = serviceManager(home.env),
+): Promise<boolean> {
   if (!existsSync(manager.file)) return false;
-  run(home, manager.stop);
+  await run(home, manager.stop);
   rmSync(manager.file);
   return true;
 }

@@ -13,6 +13,8 @@ export interface Launch {
 export interface Step {
   argv: [string, ...string[]];
   optional?: boolean;
+  /** It fails until the earlier service has finished stopping. */
+  waitsForStop?: boolean;
 }
 
 export interface ServiceManager {
@@ -24,7 +26,7 @@ export interface ServiceManager {
 }
 
 /** Time for a turn to reach a step where it can be handed back. */
-const STOP_SECONDS = 60;
+export const STOP_SECONDS = 60;
 
 function systemd(env: NodeJS.ProcessEnv): ServiceManager {
   const unit = "athar.service";
@@ -87,7 +89,7 @@ function launchd(): ServiceManager {
 </dict>
 </plist>
 `,
-    start: [unload, { argv: ["launchctl", "bootstrap", domain, file] }],
+    start: [unload, { argv: ["launchctl", "bootstrap", domain, file], waitsForStop: true }],
     stop: [unload],
     advice: ({ logFile }) => `Its log: ${logFile}`,
   };

@@ -11,7 +11,7 @@ export async function offerService(home: Home, io: CommonOptions = {}): Promise<
   const message = "Run the gateway in the background? It serves chat apps and schedules, and updates memory.";
   if ((await confirm({ message, ...io })) !== true) return false;
   try {
-    log.success(installService(home, []), io);
+    log.success(await installService(home, []), io);
     return true;
   } catch (error) {
     log.warn(messageOf(error), io);

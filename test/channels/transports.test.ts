@@ -72,6 +72,18 @@ describe("Discord", () => {
     expect(await relay.settled()).toHaveLength(1);
   });
 
+  it("survives a handshake that fails after the channel was stopped", async () => {
+    const discord = await discordPlatform();
+    discord.faults.stall = true;
+    const relay = await startRelay(discord, { connects: false });
+    await expect.poll(() => discord.stalled.length).toBe(1);
+    await relay.stop();
+    discord.faults.stall = false;
+    discord.stalled[0]();
+    await relay.start();
+    await expect.poll(async () => (await relay.status()).channels[0].state).toBe("connected");
+  });
+
   it("reads what it missed page by page, but nothing from before it first connected", async () => {
     const discord = await discordPlatform();
     const { ann, bob, stranger } = discord.users;

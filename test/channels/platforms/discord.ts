@@ -14,7 +14,7 @@ export async function discordPlatform() {
   const violations: string[] = [];
   const typing: string[] = [];
   const files = new Map<string, Uint8Array>();
-  const faults = { throttle: false, loseReply: false, notBefore: 0 };
+  const faults = { throttle: false, loseReply: false, stall: false, notBefore: 0 };
   let session: { socket: WebSocket; events: object[] } | undefined;
   let last: object;
   let counter = 0n;
@@ -114,7 +114,11 @@ export async function discordPlatform() {
   });
 
   const gatewayUrl = root.replace("http", "ws");
-  const gateway = new WebSocketServer({ server }).on("connection", (socket) => {
+  /** Handshakes left unanswered while `faults.stall` is set. Each function refuses one. */
+  const stalled: (() => void)[] = [];
+  const verifyClient = (_: unknown, done: (accept: boolean) => void) =>
+    faults.stall ? void stalled.push(() => done(false)) : done(true);
+  const gateway = new WebSocketServer({ server, verifyClient }).on("connection", (socket) => {
     socket.on("error", () => {}).send(JSON.stringify({ op: 10, d: { heartbeat_interval: 41_250 } }));
     socket.on("message", (data) => {
       const { op, d } = JSON.parse(String(data));
@@ -144,6 +148,7 @@ export async function discordPlatform() {
     violations,
     typing,
     faults,
+    stalled,
     async write(from, text, { file, group, mention = true, forwarded }: Written = {}) {
       const path = `/attachments/${newId()}`;
       if (file) files.set(path, Buffer.from(file.content));
