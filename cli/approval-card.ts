@@ -11,7 +11,7 @@ export function approvalCard(
 ): Printable {
   // Were the terminal left to wrap a line, its second row would have no bar.
   const rows = (line: string, indent: number): string[] =>
-    stream.columns ? rowsOf(withoutTabs(line), stream.columns - indent) : [line];
+    stream.columns ? rowsOf(withoutTabs(line), stream.columns - indent, "spaces") : [line];
   const quoted = (line: string): Printable[] => {
     const colour = COLOURS[line[0] as keyof typeof COLOURS];
     return rows(line, 4).map((row, index) =>

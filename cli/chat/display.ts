@@ -4,6 +4,7 @@ import { counted } from "../../sessions/labels.ts";
 import type { ApprovalRequest } from "../../tools/approvals.ts";
 import { oneLine, withoutControls } from "../../tools/visible.ts";
 import type { Editor } from "./editor.ts";
+import { rowsOf } from "./rows.ts";
 import { type Frame, Screen } from "./screen.ts";
 import { flow, hang, style, wrap } from "./text.ts";
 import { Transcript } from "./transcript.ts";
@@ -180,8 +181,10 @@ export class Display implements View {
   private frame(): Frame {
     const { width, height } = this.screen;
     const { status, queued, costsSoFar } = this.standing;
-    const clipped = (text: string): string =>
-      style("dim", wrap(withoutControls(text).replaceAll("\n", " "), width)[0] ?? "");
+    const clipped = (text: string): string => {
+      const [row = "", more] = rowsOf(withoutControls(text).replace(/[\n\t]/g, " "), width - 1);
+      return style("dim", more ? `${row}…` : row);
+    };
     const input = this.editor.layout(width - 2, Math.max(1, Math.min(10, height >> 1)));
     const room = height - 1 - input.lines.length;
     const hints = this.hints.slice(0, Math.max(1, Math.min(20, room - 3))).map(clipped);

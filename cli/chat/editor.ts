@@ -1,7 +1,6 @@
 import type { Key } from "node:readline";
-import stringWidth from "string-width";
 import { withoutControls } from "../../tools/visible.ts";
-import { graphemes, rowsOf, withoutTabs } from "./rows.ts";
+import { graphemes, rowsOf, widthOf, withoutTabs } from "./rows.ts";
 import type { Frame } from "./screen.ts";
 
 /** How far from the cursor text is looked at, so that a long paste costs no more to edit than a short one. */
@@ -96,19 +95,15 @@ export class Editor {
         .flatMap((line) => rowsOf(line, width));
     const behind = this.before.slice(Math.max(0, Math.floor(this.before.length / NEARBY) - 1) * NEARBY);
     const next = graphemes(this.after.slice(0, 64))[0] ?? "";
-    // The cursor is where the next character is drawn, which for a wide one may be the row below.
-    const under = stringWidth(next) > 0 ? next : " ";
+    // The cursor is where the next character is drawn, which may be the row below. At a line's end that is a space.
+    const ahead = (next === "" || next === "\n" ? " " : "") + this.after.slice(0, NEARBY);
+    const under = graphemes(withoutTabs(ahead.slice(0, 64)))[0] ?? "";
     const upToCursor = rows(behind + under);
     const row = upToCursor.length - 1;
-    const column = Math.max(0, stringWidth(upToCursor[row] ?? "") - stringWidth(under));
-    const all = rows(behind + (under === next ? "" : this.marker(upToCursor)) + this.after.slice(0, NEARBY));
+    const column = widthOf((upToCursor[row] ?? "").slice(0, -under.length));
+    const all = rows(behind + ahead);
     const top = Math.max(0, Math.min(row - (height >> 1), all.length - height));
     return { lines: all.slice(top, top + height), cursor: { row: row - top, column } };
-  }
-
-  /** At the end of a full row, the cursor needs a row of its own. */
-  private marker(upToCursor: string[]): string {
-    return upToCursor.at(-1) === " " && !this.after.startsWith("\t") ? " " : "";
   }
 
   private move(by: number): void {

@@ -49,9 +49,9 @@ export class Interactive implements Frontend {
   }
 
   private followStanding(chat: Chat): void {
-    if (chat.isBusy || !chat.place.isSaved) return this.idleWork?.stop.abort();
-    this.isStopping = false;
-    if (this.idleWork && !this.idleWork.stop.signal.aborted) return;
+    if (chat.isBusy) this.idleWork?.stop.abort();
+    else this.isStopping = false;
+    if (chat.isBusy || !chat.place.isSaved || this.idleWork?.stop.signal.aborted === false) return;
     const stop = new AbortController();
     const done = pause(IDLE_MS, stop.signal)
       .then(() => runFinalizations(chat.place.store, () => chat.profile, stop.signal))

@@ -5,6 +5,7 @@ import { hang, style, wrap } from "./text.ts";
 
 const NARROWEST_COLUMN = 12;
 const COLUMN_GAP = 2;
+const ENDED_BY_A_BLANK_LINE = ["paragraph", "heading", "table", "hr"];
 
 function inline(tokens: Token[]): string {
   return (tokens as MarkedToken[]).map(span).join("");
@@ -149,6 +150,9 @@ export function settledLength(source: string): number {
   const wholeLines = source.slice(0, source.lastIndexOf("\n") + 1);
   try {
     const last = Lexer.lex(wholeLines).findLast(({ type }) => type !== "space");
+    // A blank line ends these for good, whereas a list or a block of code can go on after one.
+    if (last && ENDED_BY_A_BLANK_LINE.includes(last.type) && wholeLines.endsWith("\n\n"))
+      return wholeLines.length;
     const start = last ? wholeLines.lastIndexOf(last.raw.trimEnd()) : 0;
     // Without a blank line between them, a later line can still join two blocks, as a table's rule does.
     return start > 0 && wholeLines.endsWith("\n\n", start) ? start : 0;
