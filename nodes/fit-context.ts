@@ -15,7 +15,7 @@ const LAST_RESORTS = [4000, 500];
 
 async function compact(turn: Turn, messages: BaseMessage[]): Promise<Compaction | undefined> {
   try {
-    const compaction = await turn.services.compact(turn.meter, messages, turn.signal);
+    const compaction = await turn.services.compact(turn.meter, turn.session, messages, turn.signal);
     if (compaction) turn.report({ type: "notice", text: "Summarised earlier messages to make room." });
     return compaction;
   } catch (error) {

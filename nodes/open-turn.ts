@@ -21,7 +21,7 @@ export function startsTurn(state: State): boolean {
   return thisTurn(state.messages)[0]?.id !== state.turn?.opened_by;
 }
 
-function workspaceFor(session: Session, profile: Profile): string | null {
+export function workspaceFor(session: Session, profile: Profile): string | null {
   const isLocal = session.origin === "cli";
   const folder = isLocal ? session.workspace : profile.config.gateway.workspace;
   if (!folder) return null;

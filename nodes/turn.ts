@@ -34,7 +34,12 @@ export interface AgentServices {
   profile(name: string): Profile;
   readBriefing(profile: Profile, session: Session): string;
   /** Summarises older history. Undefined when there is nothing to gain. */
-  compact(meter: Meter, messages: BaseMessage[], signal: AbortSignal): Promise<Compaction | undefined>;
+  compact(
+    meter: Meter,
+    session: Session,
+    messages: BaseMessage[],
+    signal: AbortSignal,
+  ): Promise<Compaction | undefined>;
   /** Tools beyond the built-in ones. */
   moreTools(turn: Turn): Promise<Tool[]>;
 }

@@ -12,6 +12,10 @@ export function cancelRun(
   action: NonNullable<Run["cancel"]> = "interrupt",
 ): Promise<boolean> {
   return store.transaction(async (inside) => {
+    const found = await inside.runs.find(runId);
+    if (!found || found.outcome) return false;
+    // Locks go session first, then run, as for a worker that is finishing it.
+    await inside.sessions.update(found.session_id, {});
     const run = await inside.runs.requestCancel(runId, action);
     // One that goes on with a turn is left to a worker too, which has that turn to close.
     const closesTurn = run !== undefined && run.position < 0;

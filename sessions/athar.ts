@@ -31,9 +31,7 @@ export class Athar {
     this.services = {
       profile: (name) => this.profile(name),
       readBriefing,
-      compact: async (meter, messages, signal) => {
-        if (meter.delegated) return undefined;
-        const session = await meter.store.sessions.get(meter.session.id);
+      compact: async (meter, session, messages, signal) => {
         const { compactSession } = await import("./compaction/compact.ts");
         return (await compactSession(meter, session, messages, { signal }))?.compaction;
       },

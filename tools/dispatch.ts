@@ -67,8 +67,9 @@ export async function dispatch(gate: Gate, meter: Meter, found: Call, onStart: (
 
   onStart();
   const step = meter.trace?.step({ type: "tool", name: call.tool, arguments: call.args });
+  const step_id = step?.id ?? null;
   // Not awaited: it rides on the same commit as the step.
-  gate.store.calls.move(call.id, call.status, { step_id: step?.id ?? null }).catch(() => {});
+  gate.store.calls.move(call.id, call.status, { step_id }).catch(() => {});
   const mayRepeat = gate.tools.some(({ name, readOnly }) => name === call.tool && readOnly);
   if (call.status === "denied" || (found.status === "started" && !mayRepeat)) {
     step?.finish({ error: resultOf(call).text });
@@ -80,7 +81,7 @@ export async function dispatch(gate: Gate, meter: Meter, found: Call, onStart: (
     const ended = { ...call, ...(await execute(gate, call, step)) };
     const { text } = resultOf(ended);
     step?.finish(ended.status === "done" ? { result: text } : { error: text });
-    await gate.store.calls.move(call.id, "started", { status: ended.status, result: ended.result });
+    await gate.store.calls.move(call.id, "started", { status: ended.status, result: ended.result, step_id });
     return ended;
   } catch (error) {
     step?.finish({ error });
