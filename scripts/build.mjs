@@ -53,7 +53,7 @@ const { output } = await build({
   plugins: [forLauncher],
   logLevel: "warn",
   checks: { ineffectiveDynamicImport: false },
-  output: { dir: "dist", format: "cjs", strict: true, comments: false, entryFileNames: "main-[hash].js" },
+  output: { dir: "dist", format: "cjs", strict: true, comments: { legal: true, annotation: false, jsdoc: false }, entryFileNames: "main-[hash].js" },
 });
 
 const entry = output.find(({ isEntry }) => isEntry).fileName;
