@@ -23,6 +23,11 @@ function withLentImport(code) {
     .reduce((text, end) => `${text.slice(0, end)}Module${text.slice(end)}`, code);
 }
 
+/** A package's default export must be its `default`, as under import, though the chunks load it with require. */
+function withEsmDefaults(code) {
+  return code.replace(/^([\w$]+) = ([\w$.]*__toESM)\(\1, 1\);$/gm, "$1 = $2($1);");
+}
+
 /** One character beyond ASCII doubles the bytes that V8 keeps for the whole file. */
 function asAscii(code) {
   return code.replace(
@@ -39,7 +44,7 @@ const forLauncher = {
   load: (id) => (id === "\0bindings" ? `module.exports = () => require("${SQLITE_BINARY}");` : null),
   generateBundle(_options, bundle) {
     for (const chunk of Object.values(bundle)) {
-      chunk.code = `(function (module, exports, require, importModule, __filename, __dirname) {${asAscii(withLentImport(chunk.code))}\n})`;
+      chunk.code = `(function (module, exports, require, importModule, __filename, __dirname) {${asAscii(withLentImport(withEsmDefaults(chunk.code)))}\n})`;
     }
   },
 };
@@ -53,7 +58,13 @@ const { output } = await build({
   plugins: [forLauncher],
   logLevel: "warn",
   checks: { ineffectiveDynamicImport: false },
-  output: { dir: "dist", format: "cjs", strict: true, comments: { legal: true, annotation: false, jsdoc: false }, entryFileNames: "main-[hash].js" },
+  output: {
+    dir: "dist",
+    format: "cjs",
+    strict: true,
+    comments: { legal: true, annotation: false, jsdoc: false },
+    entryFileNames: "main-[hash].js",
+  },
 });
 
 const entry = output.find(({ isEntry }) => isEntry).fileName;
