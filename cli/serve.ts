@@ -4,6 +4,7 @@ import { channelWebhook } from "../channels/webhook.ts";
 import { Catalog } from "../runs/hosting/catalog.ts";
 import { loadProject } from "../runs/hosting/project.ts";
 import { readProjectFile } from "../runs/hosting/project-file.ts";
+import { runWebhooks } from "../runs/hosting/webhook-delivery.ts";
 import { runSchedules } from "../runs/schedules/scheduler.ts";
 import type { Api } from "../server/api.ts";
 import { buildApp } from "../server/app.ts";
@@ -94,6 +95,7 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
 
   const loops: BackgroundLoop[] = [
     (store, _profile, signal) => runSchedules(store, catalog, signal),
+    runWebhooks,
     runExpiry,
     ...BACKGROUND_LOOPS,
   ];

@@ -34,6 +34,8 @@ export async function buildApp(options: AppOptions): Promise<Api> {
     bodyLimit: Math.floor(settings.max_body_mb * 2 ** 20),
     // Bounds how long a request may take to arrive, not how long its answer streams.
     requestTimeout: 120_000,
+    // Runs are drained before the app is closed, so nothing is left to wait for.
+    forceCloseConnections: true,
     routerOptions: { maxParamLength: 1024 },
     frameworkErrors: (error, _request, reply: FastifyReply) =>
       void reply.status(400).send(bodyFor(400, error.message)),

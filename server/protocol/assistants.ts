@@ -19,7 +19,7 @@ export const assistantParams = z.object({
 const settings = z.object({
   graph_id: optional(label),
   name: optional(label),
-  description: optional(z.string()),
+  description: optional(label),
   config: optional(runConfig),
   context: z.unknown().optional(),
   metadata: optional(jsonObject),

@@ -125,7 +125,7 @@ test("a webhook is stored with the run's end, signed, and tried again until it i
 });
 
 test("stateless state, old events and expired threads are removed, but traces and results stay", async () => {
-  const { client, thread, store, home } = await tempHosting();
+  const { client, thread, store, home, request } = await tempHosting();
   const stateless = await client.runs.create(null, "chat", { input: hello });
   await client.runs.join(stateless.thread_id, stateless.run_id);
   const [{ data }] = await collect(client.runs.stream(thread, "chat", { input: hello }));
@@ -135,7 +135,7 @@ test("stateless state, old events and expired threads are removed, but traces an
   skipAhead(8 * DAY_MS);
   while (await removeExpired(store, home));
   expect(await client.threads.getHistory(stateless.thread_id)).toEqual([]);
-  expect(await store.traces.get(stateless.run_id)).toMatchObject({ answer: "Hi!" });
+  expect((await request(`GET /v1/traces/${stateless.run_id}`)).body).toMatchObject({ answer: "Hi!" });
   await expect(client.threads.get(brief.thread_id)).rejects.toMatchObject({ status: 404 });
   expect(names(await collect(client.runs.joinStream(thread, data.run_id)))).toEqual(["end"]);
   expect(await client.runs.join(thread, data.run_id)).toMatchObject({ messages: { length: 2 } });

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { athar, startAthar } from "../support/cli.ts";
 import { tempHome } from "../support/home.ts";
-import { collect, serve, tempProject } from "../support/serving.ts";
+import { clientOf, collect, serve, tempProject } from "../support/serving.ts";
 import { hello, names, said, tempGate } from "./hosting.ts";
 
 test("after kill -9, everything acknowledged is there, runs finish, and streams go on", async () => {
@@ -22,10 +22,10 @@ test("after kill -9, everything acknowledged is there, runs finish, and streams 
   const [gate, never] = [tempGate(), tempGate()];
   const doomed = await client.runs.create(cancelled, "gated", { input: never.input });
   const seen: any[] = [];
-  const patient = { input: gate.input, maxReconnectAttempts: 1000, reconnectDelayMs: () => 100 };
+  const patient = clientOf(before.url, before.key, 8);
   const reading = (async () => {
-    for await (const event of client.runs.stream(working, "gated", {
-      ...patient,
+    for await (const event of patient.runs.stream(working, "gated", {
+      input: gate.input,
       streamMode: ["updates", "custom"],
     }))
       seen.push(event);

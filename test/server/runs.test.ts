@@ -34,7 +34,7 @@ test("concurrent runs on one thread lose nothing, and each waiter gets its own r
 });
 
 test("a run cancelled in a node stops, stays cancelled, and frees the thread", async () => {
-  const { client, thread, store } = await tempHosting();
+  const { client, thread, request } = await tempHosting();
   const gate = tempGate();
   const { run_id } = await client.runs.create(thread, "gated", { input: gate.input });
   const events = collect(client.runs.joinStream(thread, run_id));
@@ -47,7 +47,7 @@ test("a run cancelled in a node stops, stays cancelled, and frees the thread", a
     status: "idle",
     values: { messages: { length: 2 } },
   });
-  expect(await store.traces.get(run_id)).toMatchObject({ status: "cancelled" });
+  expect((await request(`GET /v1/traces/${run_id}`)).body).toMatchObject({ status: "cancelled" });
   expect(said(await client.runs.wait(thread, "gated"))).toEqual(["hello", "begun", "done"]);
   expect((await client.runs.get(thread, run_id)).status).toBe("interrupted");
 });
@@ -110,7 +110,7 @@ test("a batch is queued whole or not at all, and stateless threads are not liste
 });
 
 test("of two answers to one interrupt one wins, and a late one cannot answer the next", async () => {
-  const { client, thread, store } = await tempHosting();
+  const { client, thread, request } = await tempHosting();
   const paused: any = await client.runs.wait(thread, "asks", { input: hello });
   const answers = ["a", "b"].map((resume) => client.runs.wait(thread, "asks", { command: { resume } }));
   const settled = await Promise.allSettled(answers);
@@ -126,7 +126,7 @@ test("of two answers to one interrupt one wins, and a late one cannot answer the
 
   const traces = new Set((await client.runs.list(thread)).map((run: any) => run.trace_id));
   expect(traces.size).toBe(1);
-  expect(await store.traces.get([...traces][0])).toMatchObject({
+  expect((await request(`GET /v1/traces/${[...traces][0]}`)).body).toMatchObject({
     question: "hello",
     answer: "Second: false",
   });
@@ -168,13 +168,13 @@ test("a checkpoint with no input goes on from there, and an unknown one is refus
 });
 
 test("a failure is raised by the client and traced, and a graph's model and tool calls are steps", async () => {
-  const { client, thread, store } = await tempHosting();
+  const { client, thread, request } = await tempHosting();
   await expect(client.runs.wait(thread, "fails", { input: {} })).rejects.toThrow("RangeError: out of range");
   const [failed] = await client.runs.list(thread);
-  expect(await store.traces.get(String(failed?.run_id))).toMatchObject({ status: "failed" });
+  expect((await request(`GET /v1/traces/${failed?.run_id}`)).body).toMatchObject({ status: "failed" });
 
   const [{ data }] = await collect(client.runs.stream(null, "agent", { input: hello }));
-  const trace = await store.traces.get(data.run_id);
+  const trace = (await request(`GET /v1/traces/${data.run_id}`)).body;
   expect(trace.steps.map(({ type }) => type)).toEqual(["model", "tool", "model"]);
   expect(trace.cost.state).toBe("unavailable");
 });
@@ -210,15 +210,14 @@ test("RemoteGraph streams a run and resumes its interrupts", async () => {
   const { client, thread } = await tempHosting();
   const remote = new RemoteGraph({ graphId: "asks", client });
   const config = { configurable: { thread_id: thread } };
-  const updates = await collect(await remote.stream(hello, { ...config, streamMode: "updates" }));
-  expect(updates).toMatchObject([{ __interrupt__: [{ value: "first?" }] }]);
+  const asking = (value: string) => ({ name: "GraphInterrupt", interrupts: [{ value }] });
+  await expect(remote.invoke(hello, config)).rejects.toMatchObject(asking("first?"));
   expect((await remote.getState(config)).next).toEqual(["ask"]);
-  await remote.invoke(new Command({ resume: "a" }), config);
-  expect(said(await remote.invoke(new Command({ resume: "b" }), config))).toEqual([
-    "hello",
-    "First: a",
-    "Second: b",
-  ]);
+  await expect(remote.invoke(new Command({ resume: "a" }), config)).rejects.toMatchObject(asking("second?"));
+  const states = await collect(
+    await remote.stream(new Command({ resume: "b" }), { ...config, streamMode: "values" }),
+  );
+  expect(said(states.at(-1))).toEqual(["hello", "First: a", "Second: b"]);
   expect(await collect(remote.getStateHistory(config))).toHaveLength(4);
   expect(Object.keys((await remote.getGraphAsync()).nodes)).toContain("again");
 });

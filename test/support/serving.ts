@@ -9,8 +9,8 @@ import { startLangGraphDev } from "./langgraph-dev.ts";
 
 const ROOT = resolve(import.meta.dirname, "../..");
 
-export function clientOf(apiUrl: string, apiKey: string | null) {
-  return new Client<any>({ apiUrl, apiKey, callerOptions: { maxRetries: 0, maxConcurrency: 64 } });
+export function clientOf(apiUrl: string, apiKey: string | null, maxRetries = 0) {
+  return new Client<any>({ apiUrl, apiKey, callerOptions: { maxRetries, maxConcurrency: 64 } });
 }
 
 export async function collect<T>(items: AsyncIterable<T>) {
