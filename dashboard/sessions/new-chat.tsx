@@ -1,0 +1,28 @@
+import { type ReactNode, useRef } from "react";
+import { replace } from "../frame/route.ts";
+import { send } from "../http/request.ts";
+import { PageHead } from "../ui/page-head.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Composer, startTurn } from "./composer.tsx";
+
+export function NewChat(): ReactNode {
+  const thread = useRef<{ thread_id: string }>(undefined);
+
+  async function begin(text: string): Promise<void> {
+    thread.current ??= await send<{ thread_id: string }>("POST", "/threads");
+    await startTurn(thread.current.thread_id, text);
+    replace(`#/sessions/${thread.current.thread_id}?writing=1`);
+  }
+
+  return (
+    <section className="chat">
+      <PageHead title="New chat" back={{ to: "#/sessions", name: "Sessions" }} />
+      <div className="blank">
+        <Empty title="What would you like to know?">
+          A chat begun here can read files once <code>gateway.workspace</code> names a folder in config.yaml.
+        </Empty>
+      </div>
+      <Composer onSend={begin} autoFocus />
+    </section>
+  );
+}

@@ -1,0 +1,44 @@
+import { memo, type ReactNode } from "react";
+import { oneLine } from "../../tools/visible.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import type { LiveTurn } from "./live-turn.ts";
+import type { Message } from "./shapes.ts";
+
+export function Bubble({ text, queued }: { text: string; queued?: boolean }): ReactNode {
+  return <p className={queued ? "bubble as-typed queued" : "bubble as-typed"}>{text}</p>;
+}
+
+export const StoredMessage = memo(({ role, text, tool }: Message): ReactNode => {
+  if (role === "user") return <Bubble text={text} />;
+  if (role === "assistant") return text && <Markdown text={text} />;
+  return (
+    <details className="aside">
+      <summary>
+        <strong>{role === "tool" ? (tool ?? "tool") : "note"}</strong>
+        <bdi className="clip">{oneLine(text, 140)}</bdi>
+      </summary>
+      <pre className="code">{text}</pre>
+    </details>
+  );
+});
+
+export function LiveProgress({ turn, stored }: { turn: LiveTurn; stored: Message[] }): ReactNode {
+  const { draft, plan, calls, notice } = turn;
+  return (
+    <>
+      {plan && (
+        <div className="plan">
+          <Markdown text={`**${plan.goal}**\n\n${plan.steps.map((step) => `1. ${step}`).join("\n")}`} />
+        </div>
+      )}
+      {draft && !stored.some(({ id }) => id === draft.id) && <Markdown text={draft.text} />}
+      {calls.map(({ id, tool, args }) => (
+        <p key={id} className="aside running">
+          <strong>{tool}</strong>
+          <span className="clip">{oneLine(JSON.stringify(args), 140)}</span>
+        </p>
+      ))}
+      {notice && <p className="muted small">{notice}</p>}
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import type { ReactNode } from "react";
+import { type Cost, formatCost } from "../../store/cost.ts";
+
+export type Tone = "good" | "warn" | "bad" | "busy" | "plain";
+
+export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export function Money({ cost }: { cost: Cost }): ReactNode {
+  const whole = cost.state === "complete";
+  return (
+    <span
+      className={whole ? "money" : "money partial"}
+      title={whole ? undefined : formatCost(cost, "explained")}
+    >
+      {formatCost(cost, "short")}
+    </span>
+  );
+}
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+
+export function Time({ at }: { at: string }): ReactNode {
+  const ahead = Date.parse(at) - Date.now();
+  const unit = UNITS.find(([, ms]) => Math.abs(ahead) >= ms);
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {unit ? relative.format(Math.trunc(ahead / unit[1]), unit[0]) : "just now"}
+    </time>
+  );
+}
+
+/** `wrong_answer` as "Wrong answer". */
+export function sentence(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+}
