@@ -4,7 +4,7 @@ import type { Range } from "./ranges.ts";
 import { Snapshot } from "./snapshot.ts";
 
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
-const BYTES_BESIDE_BODY = 500;
+const BYTES_BESIDE_BODY = 1000;
 
 /** Tells one stored version from another that took its number after a rollback. */
 export interface Mark {

@@ -14,7 +14,7 @@ import type { Lease } from "../lease.ts";
 import type { Scope } from "../scoped.ts";
 import { Histories } from "./histories.ts";
 import { History } from "./history.ts";
-import { Packer, referencesIn, unpackTree } from "./packing.ts";
+import { type Handing, Packer, referencesIn, unpackTree } from "./packing.ts";
 import { copyAll, copyAncestry, keepLatest, removeRun } from "./surgery.ts";
 import { transcribeStep } from "./transcript.ts";
 import { inThread, packWrites, unpackTuple } from "./tuples.ts";
@@ -43,19 +43,22 @@ export class Checkpointer extends BaseCheckpointSaver {
   // Out of sight of anything that walks a run's config, which holds its checkpointer.
   readonly #histories: Histories;
   readonly #lease?: Lease;
+  readonly #handing: Handing;
   #lastPutId?: string;
 
-  constructor(store: Scope, lease?: Lease) {
+  /** `frozen` is for a graph that never edits a message in place. It saves copying and comparing the history. */
+  constructor(store: Scope, lease?: Lease, handing: Handing = "copies") {
     super();
     this.#histories = new Histories(store);
     this.#lease = lease;
+    this.#handing = handing;
   }
 
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
     if (!config.configurable?.thread_id) return undefined;
     return this.#histories.read(threadOf(config), async (history) => {
       const stored = await history.saver.getTuple(inThread(history.key, config));
-      return stored && unpackTuple(stored, history);
+      return stored && unpackTuple(stored, history, this.#handing);
     });
   }
 
@@ -71,7 +74,7 @@ export class Checkpointer extends BaseCheckpointSaver {
         await this.#histories.read(threadId, async (history) => {
           const place = { configurable: { thread_id: history.key, checkpoint_ns } };
           for await (const stored of history.saver.list(place, { ...options, before, limit })) {
-            page.push(await unpackTuple(stored, history));
+            page.push(await unpackTuple(stored, history, this.#handing));
           }
         });
         before = page.at(-1)?.config;
@@ -180,7 +183,7 @@ export class Checkpointer extends BaseCheckpointSaver {
   async unpack(threadId: string, text: string): Promise<unknown> {
     const tree: unknown = JSON.parse(text);
     if (referencesIn(tree).length === 0) return unpackTree(tree);
-    const value = await this.#histories.read(threadId, (history) => unpackTree(tree, history));
+    const value = await this.#histories.read(threadId, (history) => unpackTree(tree, history, this.#handing));
     if (value === undefined) throw new NotFoundError("session");
     return value;
   }

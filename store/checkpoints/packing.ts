@@ -89,34 +89,37 @@ export function rangesOf(reference: Tagged): Range[] {
   return reference.value as Range[];
 }
 
-async function restoreAll(snapshots: Snapshot[]): Promise<unknown[]> {
+/** How a reader gets messages: copies that it may edit in place, or frozen ones that all readers share. */
+export type Handing = "copies" | "frozen";
+
+async function restoreAll(snapshots: Snapshot[], handing: Handing): Promise<unknown[]> {
   const resolved = await resolve(snapshots.filter(({ body }) => body.nested).map(({ body }) => body.fields));
   return snapshots.map((snapshot, index) => {
-    const message = snapshot.restore(resolved);
+    const message = handing === "frozen" ? snapshot.frozen(resolved) : snapshot.restore(resolved);
     snapshot.next = snapshots[index + 1] ?? snapshot.next;
     if (!snapshot.id) lastSeen.set(message, snapshot);
     return message;
   });
 }
 
-async function rebuild(node: Tagged, history?: History): Promise<unknown> {
+async function rebuild(node: Tagged, history: History | undefined, handing: Handing): Promise<unknown> {
   const tag = node["~"];
   if (tag === "langchain") return stockSerializer.loadsTyped("json", node.value as string);
   const snapshots =
     tag === "inline"
       ? [new Snapshot(node.value as unknown as Stored)]
       : await history?.messagesAt(rangesOf(node));
-  const messages = await restoreAll(snapshots ?? []);
+  const messages = await restoreAll(snapshots ?? [], handing);
   return tag === "messages" ? messages : messages[0];
 }
 
-async function resolve(tree: Tree, history?: History): Promise<Resolved> {
+async function resolve(tree: Tree, history?: History, handing: Handing = "copies"): Promise<Resolved> {
   const resolved = new Map<Tagged, unknown>();
-  for (const node of unresolved(tree)) resolved.set(node, await rebuild(node, history));
+  for (const node of unresolved(tree)) resolved.set(node, await rebuild(node, history, handing));
   return resolved;
 }
 
 /** The reverse of `Packer`. A tree without references needs no history. */
-export async function unpackTree<T>(tree: unknown, history?: History): Promise<T> {
-  return decode(tree as Tree, await resolve(tree as Tree, history)) as T;
+export async function unpackTree<T>(tree: unknown, history?: History, handing?: Handing): Promise<T> {
+  return decode(tree as Tree, await resolve(tree as Tree, history, handing)) as T;
 }

@@ -59,6 +59,13 @@ function isEmptyObject(value: unknown): boolean {
   return true;
 }
 
+function deepFreeze<T>(value: T): T {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value))
+    return value;
+  Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
 function isEmptyList(value: unknown): boolean {
   return value === undefined || (value as unknown[] | null)?.length === 0;
 }
@@ -74,6 +81,7 @@ export class Snapshot {
   home: object | undefined;
   version = 0;
 
+  private shared: BaseMessage | undefined;
   readonly id: Tree | undefined;
   private readonly type: string;
   private readonly content: Tree | undefined;
@@ -108,6 +116,7 @@ export class Snapshot {
   }
 
   equals(message: Message): boolean {
+    if (message === (this.shared as unknown)) return true;
     const common =
       this.id === message.id &&
       this.type === (message.type ?? message._getType?.()) &&
@@ -136,6 +145,12 @@ export class Snapshot {
     // Without it, the constructor would look for calls in `additional_kwargs`.
     if (this.type === "ai") fields.tool_calls ??= [];
     return new Class(fields as never);
+  }
+
+  /** One object for all readers. It cannot be changed, so it needs no comparing when it comes back. */
+  frozen(resolved?: Resolved): BaseMessage {
+    this.shared ??= deepFreeze(this.restore(resolved));
+    return this.shared;
   }
 }
 

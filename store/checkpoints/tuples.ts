@@ -8,7 +8,7 @@ import {
   writesSortKey,
 } from "@langchain/langgraph-checkpoint";
 import type { History } from "./history.ts";
-import { type Packer, unpackTree } from "./packing.ts";
+import { type Handing, type Packer, unpackTree } from "./packing.ts";
 import type { Tree } from "./tree.ts";
 
 /**
@@ -52,7 +52,11 @@ export function orderedWrites({ pendingWrites = [] }: CheckpointTuple): Checkpoi
     );
 }
 
-export async function unpackTuple(stored: CheckpointTuple, history: History): Promise<CheckpointTuple> {
+export async function unpackTuple(
+  stored: CheckpointTuple,
+  history: History,
+  handing: Handing,
+): Promise<CheckpointTuple> {
   const { checkpoint, parentConfig } = stored;
   const values = checkpoint.channel_values;
   // Before format 4, the saver fills this channel from the parent's writes.
@@ -60,7 +64,7 @@ export async function unpackTuple(stored: CheckpointTuple, history: History): Pr
     values[TASKS] = (values[TASKS] as StoredWrite[]).map(([value]) => value);
   const [channel_values, metadata, pendingWrites] = await unpackTree<
     [typeof values, CheckpointTuple["metadata"], CheckpointPendingWrite[]]
-  >([values, stored.metadata, orderedWrites(stored)], history);
+  >([values, stored.metadata, orderedWrites(stored)], history, handing);
   return {
     config: inThread(history.sessionId, stored.config),
     checkpoint: { ...checkpoint, channel_values },
