@@ -23,6 +23,7 @@ export async function runChannels(
   readProfile: () => Profile,
   signal: AbortSignal,
 ): Promise<void> {
+  setMaxListeners(0, signal);
   let latest = readProfile();
   const profile = (): Profile => {
     try {

@@ -45,13 +45,10 @@ function nextTime({ next_at, timezone }: Listed): string {
 
 function add(schedule: string, prompt: string, options: Options, command: Command): Promise<void> {
   return withStore(command, async ({ home, store }) => {
-    const [{ Profiles }, { addressOf, chatNamed, nameOf, visitorIn }, { relayStatus }, { schedulePrompt }] =
-      await Promise.all([
-        import("../../store/profile.ts"),
-        import("../../channels/chats.ts"),
-        import("../../channels/status.ts"),
-        import("../../runs/schedules/crons.ts"),
-      ]);
+    const { Profiles } = await import("../../store/profile.ts");
+    const { addressOf, chatNamed, nameOf, visitorIn } = await import("../../channels/chats.ts");
+    const { relayStatus } = await import("../../channels/status.ts");
+    const { schedulePrompt } = await import("../../runs/schedules/crons.ts");
     if (!prompt.trim()) throw new UsageError("The prompt is empty. Say what the agent should do each time.");
     const profile = new Profiles(home).get(store.profile);
     const chat = options.to === undefined ? undefined : chatNamed(profile, options.to);

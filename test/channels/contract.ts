@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { sendMessage } from "../../runs/turns.ts";
+import { installOn } from "./installed.ts";
 import type { Platform } from "./platforms/platform.ts";
-import { startRelay } from "./relay.ts";
+import { parrot, seenOn, startRelay } from "./relay.ts";
 
 /** What every channel must do, through its real client library. */
 export function channelContract(open: () => Promise<Platform>) {
@@ -37,6 +38,32 @@ export function channelContract(open: () => Promise<Platform>) {
 
     expect(await relay.settled()).toHaveLength(2);
     expect(relay.model.requests).toHaveLength(2);
+  });
+
+  it("answers once the turn that a kill of the built program cut short, and the message behind it", async () => {
+    const platform = await open();
+    const { ann } = platform.users;
+    const { model, serve, status, quiet } = await installOn(platform, [
+      { text: "You", hang: true },
+      parrot,
+      parrot,
+    ]);
+    const gateway = await serve();
+    await platform.write(ann, "first");
+    await platform.write(ann, "second");
+    await expect.poll(status).toMatchObject({ runs: { running: 1, pending: 1 } });
+    await expect.poll(() => model.requests.length).toBe(1);
+    await gateway.kill();
+    const restarted = await serve();
+    await platform.redeliver();
+    await seenOn(platform, ann, "You said: second");
+    await quiet();
+    const { code, stderr } = await restarted.kill("SIGTERM");
+    expect([code, stderr]).toEqual([0, expect.not.stringContaining("Warning")]);
+    expect((await platform.seen()).map(({ text }) => text.split(/\r?\n/)[0])).toEqual([
+      "You said: first",
+      "You said: second",
+    ]);
   });
 
   it("reconnects by itself, and waits when it is told to", async () => {

@@ -1,40 +1,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import { athar, startAthar } from "../support/cli.ts";
+import { expect, it } from "vitest";
+import { athar } from "../support/cli.ts";
 import { tempFolder, tempHome } from "../support/home.ts";
-import { modelServer } from "../support/model-server.ts";
-import type { Script } from "../support/scripted-model.ts";
-import type { Platform } from "./platforms/platform.ts";
+import { installOn } from "./installed.ts";
 import { telegramPlatform } from "./platforms/telegram.ts";
 import { whatsAppPlatform } from "./platforms/whatsapp.ts";
 import { parrot, seenOn } from "./relay.ts";
 
-// Through the built program, as people use it.
-async function open(platform: Platform, script: Script) {
-  const model = await modelServer(script);
-  const { ann, bob } = platform.users;
-  const channels = { [platform.name]: { ...platform.settings, allow: [ann, bob], owner: ann } };
-  const home = tempHome({ config: { ...model.config, verify: "never", channels }, dotenv: platform.dotenv });
-  const status = async () => (await athar(home, ["gateway", "status", "--json"])).json;
-  onTestFinished(() => expect(platform.violations).toEqual([]));
-
-  async function serve() {
-    const gateway = startAthar(home, ["serve", "--port", "0"]);
-    const url = () => /http:\/\/127\.0\.0\.1:\d+/.exec(gateway.output.stdout + gateway.output.stderr)?.[0];
-    await expect.poll(url).toBeDefined();
-    return { ...gateway, url: url() };
-  }
-  /** Nothing is on its way out, so that a kill cannot fall between a send and its record. */
-  const quiet = () =>
-    expect.poll(status).toMatchObject({ channels: [{ state: "connected", inbox: 0, outbox: 0 }] });
-  return { model, home, status, serve, quiet };
-}
-
 it("begins in the terminal and is approved from the phone, with the gateway killed twice on the way", async () => {
   const telegram = await telegramPlatform();
   const { ann, stranger } = telegram.users;
-  const { model, home, status, serve, quiet } = await open(telegram, [
+  const { model, home, status, serve, quiet } = await installOn(telegram, [
     { toolCalls: [{ name: "shell", args: { command: "echo shipped >> log.txt" } }] },
     { text: "The release is", hang: true },
     "The release is **out**.",
@@ -73,15 +50,11 @@ it("begins in the terminal and is approved from the phone, with the gateway kill
   expect((await gateway.kill("SIGTERM")).code).toBe(0);
 });
 
-it("takes WhatsApp's webhook over HTTP, and sends a schedule's answer there", async () => {
+it("sends a schedule's answer to the owner", async () => {
   const whatsapp = await whatsAppPlatform();
   const { ann } = whatsapp.users;
-  const { home, serve } = await open(whatsapp, parrot);
-  const { url } = await serve();
-  await whatsapp.setWebhook(
-    async (body, headers) =>
-      (await fetch(`${url}/channels/whatsapp/default`, { method: "POST", headers, body })).status,
-  );
+  const { home, serve } = await installOn(whatsapp, parrot);
+  await serve();
   await whatsapp.write(ann, "مرحبًا");
   await seenOn(whatsapp, ann, "You said: مرحبًا");
 
