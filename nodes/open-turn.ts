@@ -54,6 +54,7 @@ function traceFor(run: RunScope, profile: Profile, state: State, config: LangGra
     sessionId: run.sessionId,
     checkpointId: config.executionInfo?.checkpointId,
     parentStepId: run.parentStepId,
+    lease: run.lease,
   });
 }
 

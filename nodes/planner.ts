@@ -38,12 +38,13 @@ async function beginTurn(state: State, turn: Turn): Promise<Update> {
   const [request] = thisTurn(state.messages);
   if (request?.type !== "human") throw new UsageError("There is nothing to answer. Send a message first.");
   const { store, profile, session } = turn;
-  if (state.turn?.next === "approval" && state.turn.id !== turn.id) {
+  // Under Studio, where no worker of Athar's has closed the turn that this one supersedes.
+  if (!turn.run.lease && state.turn?.next === "approval" && state.turn.id !== turn.id) {
     void new Trace(store, profile, { id: state.turn.id, sessionId: session.id }).end({
       stopReason: "cancelled",
     });
   }
-  const messages = await closeOpenCalls(store, session.id, state.messages);
+  const messages = await closeOpenCalls(store, session.id, state.messages, turn.run.lease);
   const plan = profile.config.plan === "always" && canPlan(turn) ? await askForPlan(state, turn) : null;
   if (plan) messages.push(noteMessage(planNote(plan)));
   return {

@@ -31,6 +31,7 @@ export async function gateFor(turn: Turn, messages: BaseMessage[], tools?: Tool[
     store,
     session,
     turnId: turn.id,
+    lease: turn.run.lease,
     tools: tools ?? (await toolsFor(turn)),
     context: {
       profile,

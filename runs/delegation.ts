@@ -15,6 +15,8 @@ import { waitForRun } from "./wait.ts";
 // A worker is a hidden session with a run of the same graph, so it is checkpointed, leased and stopped like any other.
 
 const REPORT_LENGTH = 12_000;
+/** Each synthesis gets fresh rounds, so only this ends a model that answers every one by delegating again. */
+const MOST_WORKERS_IN_A_TURN = 4 * MOST_WORKERS;
 
 /** Each task's latest run, in the order of the tasks. */
 async function workersOf(store: Store, turnId: string, callId: string): Promise<Run[]> {
@@ -54,6 +56,8 @@ function startWorkers(
   return turn.store.transaction(async (store) => {
     await store.sessions.update(parent_id, {});
     const earlier = await workersOf(store, turn.id, call.id);
+    // Those in the background have reported, or will, and must not do so twice.
+    if (earlier.length > 0 && background) return earlier;
     if (earlier.length > 0) {
       const stopped = earlier.filter(({ outcome }) => outcome?.stop_reason === "budget");
       for (const { session_id } of stopped) await resumeTurn(store, session_id, sender);
@@ -65,6 +69,12 @@ function startWorkers(
     if (active + tasks.length > MOST_WORKERS) {
       throw new ToolError(
         `${active} workers are still active, and the most is ${MOST_WORKERS}. Delegate fewer tasks, or do them yourself.`,
+      );
+    }
+    const used = new Set((await store.runs.ofTurn(turn.id)).map(({ session_id }) => session_id)).size - 1;
+    if (used + tasks.length > MOST_WORKERS_IN_A_TURN) {
+      throw new ToolError(
+        `${used} workers have been used, and the most for one task is ${MOST_WORKERS_IN_A_TURN}. Answer with what you have.`,
       );
     }
     const runs: Run[] = [];
@@ -96,16 +106,18 @@ export async function delegate(
   if (delegation.background) {
     return `${started.length} workers are running in the background. Tell the user so and end your turn; their reports will come as a new message.`;
   }
-  try {
-    const workers = await Promise.all(started.map(({ id }) => waitForRun(store, id, context.signal)));
-    // Stopping the parent too lets one resume, under a higher limit, finish all of it.
-    const limit = workers.find(({ outcome }) => outcome?.stop_reason === "budget")?.outcome?.error;
-    if (limit) throw new BudgetError(limit.message);
-    return reports(workers);
-  } catch (error) {
-    const { cancel } = await store.runs.get(turn.run.lease?.runId ?? "");
-    if (cancel) for (const { id } of started) await cancelRun(store, id);
-    throw error;
+  const workers = await Promise.all(started.map(({ id }) => waitForRun(store, id, context.signal)));
+  // Stopping the parent too lets one resume, under a higher limit, finish all of it.
+  const limit = workers.find(({ outcome }) => outcome?.stop_reason === "budget")?.outcome?.error;
+  if (limit) throw new BudgetError(limit.message);
+  return reports(workers);
+}
+
+/** Nobody will read what a cancelled run was waiting for. Background workers go on, unless it is rolled back. */
+export async function stopAwaitedWorkers(store: Store, cancelled: Run): Promise<void> {
+  for (const { id, turn_id, request } of await store.runs.unfinished(cancelled.root_id)) {
+    const delegation = turn_id === cancelled.turn_id && request.athar?.delegation;
+    if (delegation && (!delegation.background || cancelled.cancel === "rollback")) await cancelRun(store, id);
   }
 }
 

@@ -156,14 +156,18 @@ export class ToolCalls extends Scoped<Tables> {
   }
 
   /** Closes the session's open requests without a decision. */
-  async withdraw(sessionId: string, reason: string, exceptOfMessage = ""): Promise<void> {
-    await this.sql
+  async withdraw(
+    sessionId: string,
+    reason: string,
+    { exceptOfMessage = "", lease }: { exceptOfMessage?: string; lease?: Lease } = {},
+  ): Promise<void> {
+    const query = this.sql
       .updateTable("tool_calls")
       .set({ status: "denied", reason })
       .where("profile", "=", this.profile)
       .where("session_id", "=", sessionId)
       .where(ASKED)
-      .where("message_id", "!=", exceptOfMessage)
-      .execute();
+      .where("message_id", "!=", exceptOfMessage);
+    await (lease ? query.where(leaseHeld(lease)) : query).execute();
   }
 }

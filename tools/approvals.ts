@@ -43,7 +43,7 @@ export function describeRequest(call: Call): ApprovalRequest {
 /** How a request ended, for whoever comes too late: "approved by ann on cli". */
 export function describeDecision(call: Call): string {
   if (!call.decided_by) return call.status === "denied" ? "withdrawn" : "allowed without asking";
-  return `${call.status === "denied" ? "denied" : "approved"} by ${call.decided_by} on ${call.decided_on}`;
+  return `${call.scope ? "approved" : "denied"} by ${call.decided_by} on ${call.decided_on}`;
 }
 
 /**
@@ -56,7 +56,7 @@ export function recordDecision(store: Store, call: Call, decision: Decision, sen
     (call.review.scopes.find((offered) => offered === decision.scope) ?? "once");
   return store.transaction(async (inside) => {
     const decided = await inside.calls.move(call.id, "asked", {
-      ...(scope ? { status: "allowed", authority: "person", scope } : { status: "denied" }),
+      ...(scope ? { status: "allowed", authority: "person", scope } : { status: "denied", scope: null }),
       reason: decision.type === "reject" ? (decision.message ?? null) : null,
       decided_by: sender.by,
       decided_on: sender.surface,

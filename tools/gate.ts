@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { ToolCall } from "../models/prompt.ts";
 import type { Call, GrantScope, StoredReview } from "../store/calls.ts";
 import { messageOf } from "../store/errors.ts";
+import { assertLease, type Lease } from "../store/lease.ts";
 import { rootOf, type Session } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { type Review, type Tool, type ToolContext, ToolError } from "./tool.ts";
@@ -12,6 +13,7 @@ export interface Gate {
   store: Store;
   session: Session;
   turnId: string;
+  lease?: Lease;
   tools: Tool[];
   context: ToolContext;
 }
@@ -89,7 +91,7 @@ export async function rule(gate: Gate, call: Omit<ToolCall, "id">): Promise<Ruli
 
 /** The ledger's rows for a message's calls. A call with no row, wherever it came from, is ruled on first. */
 export async function enter(gate: Gate, messageId: string, calls: ToolCall[]): Promise<Call[]> {
-  const { store, session } = gate;
+  const { store, session, lease } = gate;
   const known = new Map((await store.calls.ofMessage(session.id, messageId)).map((row) => [row.id, row]));
   const created_at = Date.now();
   const rows: Call[] = [];
@@ -116,6 +118,12 @@ export async function enter(gate: Gate, messageId: string, calls: ToolCall[]): P
       },
     );
   }
-  await store.calls.add(rows.filter(({ id }) => !known.has(id)));
+  const fresh = rows.filter(({ id }) => !known.has(id));
+  if (fresh.length === 0) return rows;
+  await store.transaction(async (inside) => {
+    // A request from a process that has lost the run would hold the session for a message that is never saved.
+    if (lease) await assertLease(inside, lease);
+    await inside.calls.add(fresh);
+  });
   return rows;
 }

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { messageOf } from "../store/errors.ts";
+import type { Lease } from "../store/lease.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
 import { Recorder, writeInOrder } from "../store/traces/recorder.ts";
@@ -18,6 +19,8 @@ export interface TracePlace {
   checkpointId?: string | null;
   /** Set for a delegated worker, which adds steps to its parent's trace but cannot begin or end it. */
   parentStepId?: string | null;
+  /** Once it has passed on, this handle writes nothing. */
+  lease?: Lease;
 }
 
 export interface Beginning {
@@ -65,11 +68,12 @@ export class Trace {
 
   /** Starts the trace, or reopens it after a wait, a crash, an error or a limit. */
   async begin({ question, graphId, traceparent, replayOf }: Beginning): Promise<void> {
-    if (this.place.parentStepId) return;
+    const { parentStepId, sessionId } = this.place;
+    if (parentStepId) return this.write((recorder) => recorder.interruptSteps(sessionId));
     await this.write((recorder) => {
       const stored = this.text(question, LIMITS.message);
       return recorder.begin({
-        session_id: this.place.sessionId,
+        session_id: sessionId,
         graph_id: graphId,
         question: stored,
         keywords: keywordsOf(stored),
@@ -161,7 +165,7 @@ export class Trace {
     return writeInOrder(
       this.store,
       this.id,
-      (scope) => work(new Recorder(scope, this.id, now, destinationsOf(this.profile))),
+      (scope) => work(new Recorder(scope, this.id, now, destinationsOf(this.profile), this.place.lease)),
       // The session was deleted, or storage is failing, which the turn's own writes will report.
     ).catch(() => {});
   }

@@ -1,5 +1,6 @@
-import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { type Expression, type SqlBool, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import type { Database } from "../database.ts";
+import type { Lease } from "../lease.ts";
 import { type Scope, Scoped } from "../scoped.ts";
 import { dayOf } from "../spend/tables.ts";
 import {
@@ -50,12 +51,25 @@ export class Recorder extends Scoped<TraceTables> {
     private readonly id: string,
     private readonly now: number,
     private readonly destinations: Destination[],
+    private readonly lease?: Lease,
   ) {
     super(scope);
   }
 
+  /** Unlike `leaseHeld`, still true after the run has finished, since nobody waits for these writes. */
+  private get notTakenOver(): Expression<SqlBool> {
+    const { lease } = this;
+    return lease
+      ? sql`not exists (select 1 from runs where runs.id = ${lease.runId} and epoch != ${lease.epoch})`
+      : sql`true`;
+  }
+
   private get trace(): UpdateQueryBuilder<TraceTables, "traces", "traces", UpdateResult> {
-    return this.sql.updateTable("traces").where("profile", "=", this.profile).where("id", "=", this.id);
+    return this.sql
+      .updateTable("traces")
+      .where("profile", "=", this.profile)
+      .where("id", "=", this.id)
+      .where(this.notTakenOver);
   }
 
   private get openSteps(): UpdateQueryBuilder<TraceTables, "trace_steps", "trace_steps", UpdateResult> {
@@ -63,7 +77,8 @@ export class Recorder extends Scoped<TraceTables> {
       .updateTable("trace_steps")
       .where("profile", "=", this.profile)
       .where("trace_id", "=", this.id)
-      .where("duration_ms", "is", null);
+      .where("duration_ms", "is", null)
+      .where(this.notTakenOver);
   }
 
   async begin(fields: NewTrace): Promise<void> {
@@ -151,15 +166,15 @@ export class Recorder extends Scoped<TraceTables> {
     return earlier.length > 0;
   }
 
-  /** A worker's steps are left alone: it may be at work in another process. */
-  private async interruptSteps(): Promise<void> {
+  /** Closes the open steps of the turn itself, or of one worker. The others may be at work in another process. */
+  async interruptSteps(workerSessionId?: string): Promise<void> {
     const lastActive = sql`(select active_at from traces where profile = ${this.profile} and id = ${this.id})`;
     const steps = await this.openSteps
       .set({
         error: INTERRUPTED,
         duration_ms: sql`case when ${lastActive} > started_at then ${lastActive} - started_at else 0 end`,
       })
-      .where("parent_id", "is", null)
+      .where((eb) => (workerSessionId ? eb("session_id", "=", workerSessionId) : eb("parent_id", "is", null)))
       .returning(CLOSED_STEP)
       .execute();
     await this.count(steps, new Map());

@@ -124,12 +124,13 @@ test("reopening after a crash closes the turn's own open steps, and a worker goe
   });
   void trace.end({ stopReason: "answer" });
   pass(50);
-  void worker.begin(AGAIN);
   reading.finish({ result: "late" });
+  worker.step({ type: "tool", name: "list_files" });
+  void worker.begin(AGAIN);
   expect(await shown()).toMatchObject({
     status: "answered",
     duration_ms: 0,
-    steps: [{}, { result: "late" }],
+    steps: [{}, { result: "late" }, { error: "interrupted before it finished" }],
   });
 });
 
