@@ -72,7 +72,8 @@ compdef _athar athar`,
 ${tree.map(([path, words]) => `    case "${path}"\n      printf '%s\\n' ${words.join(" ")}`).join("\n")}
   end
 end
-complete -c athar -a '(__athar_choices)'`,
+complete -c athar -a '(__athar_choices)'
+complete -c athar -f -n '__athar_choices | string match -qv -- "-*"'`,
 };
 
 export type Shell = keyof typeof SCRIPTS;

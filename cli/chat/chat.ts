@@ -1,6 +1,7 @@
 import { hasModel } from "../../models/route.ts";
 import { sendMessage, stopSession } from "../../runs/turns.ts";
 import type { Athar } from "../../sessions/athar.ts";
+import type { CommandContext } from "../../sessions/commands/command.ts";
 import { type ParsedCommand, parseCommand, runCommand } from "../../sessions/commands/table.ts";
 import { endSession } from "../../sessions/finalization/end.ts";
 import { currentSession } from "../../sessions/surfaces.ts";
@@ -51,7 +52,10 @@ export class Chat {
     });
     this.over.catch(() => {});
     this.lastProfile = place.athar.profile(place.store.profile);
-    place.athar.worker.onError = this.fail;
+    place.athar.worker.onError = (error) => {
+      // A lock that comes and goes while nothing is asked for is no reason to give up the session.
+      if (this.isBusy || !(error instanceof StorageError)) this.fail(error);
+    };
   }
 
   /** While config.yaml holds a mistake, the last one that did not. A turn reports the mistake. */
@@ -172,12 +176,12 @@ export class Chat {
       );
     }
     const { signal } = this.command;
-    const context = {
+    const context: CommandContext = {
       store,
       visitor,
       signal,
       profile: athar.profile(store.profile),
-      worker: athar.worker.id,
+      sender: terminalSender(athar),
     };
     if (feed) feed.isDeciding = true;
     try {

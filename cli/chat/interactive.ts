@@ -1,6 +1,7 @@
 import { pause } from "../../runs/duty.ts";
 import { parseCommand } from "../../sessions/commands/table.ts";
 import { runFinalizations } from "../../sessions/finalization/work.ts";
+import { runExporters } from "../../traces/export/send.ts";
 import { shortId } from "../output.ts";
 import type { Chat } from "./chat.ts";
 import { commandsMatching, complete } from "./completion.ts";
@@ -21,7 +22,7 @@ export class Interactive implements Frontend {
   private chat?: Chat;
   private releaseKeyboard?: () => void;
   private isStopping = false;
-  private idleWork?: { stop: AbortController; done: Promise<void> };
+  private idleWork?: { stop: AbortController; done: Promise<unknown> };
 
   async drive(chat: Chat, unsent: string[]): Promise<void> {
     const { store, visitor } = chat.place;
@@ -33,9 +34,12 @@ export class Interactive implements Frontend {
     this.view.onStanding = () => this.followStanding(chat);
     this.followStanding(chat);
     this.view.paint();
+    const leave = (): void => void chat.leave();
+    process.once("SIGTERM", leave);
     try {
       await chat.over;
     } finally {
+      process.off("SIGTERM", leave);
       this.view.onStanding = () => {};
       this.chat = undefined;
       this.idleWork?.stop.abort();
@@ -54,8 +58,12 @@ export class Interactive implements Frontend {
     if (chat.isBusy || !chat.place.isSaved || this.idleWork?.stop.signal.aborted === false) return;
     const stop = new AbortController();
     const done = pause(IDLE_MS, stop.signal)
-      .then(() => runFinalizations(chat.place.store, () => chat.profile, stop.signal))
-      // The jobs are durable, and the next rest tries again.
+      .then(() => {
+        const loop = [chat.place.store, () => chat.profile, stop.signal] as const;
+        // A failed export is tried once more on leaving, and reported then.
+        return Promise.all([runFinalizations(...loop), runExporters(...loop, () => {})]);
+      })
+      // Their jobs are durable, and the next rest tries again.
       .catch(() => stop.abort());
     this.idleWork = { stop, done };
   }

@@ -9,6 +9,7 @@ import type { Home } from "../../store/home.ts";
 import { Profiles } from "../../store/profile.ts";
 import type { Session } from "../../store/sessions.ts";
 import { IN_MEMORY, openSqlite } from "../../store/sqlite/open.ts";
+import { destinationsOf } from "../../traces/export/destinations.ts";
 import { note } from "../output.ts";
 import { Chat, type ChatPlace } from "./chat.ts";
 import type { View } from "./view.ts";
@@ -48,9 +49,14 @@ async function firstSession({ store, visitor, isSaved }: ChatPlace, options: Cha
 }
 
 async function closeDown(chat: Chat): Promise<void> {
+  const { athar, store } = chat.place;
   await chat.close();
-  await chat.place.athar.close();
-  await chat.place.store.database.close();
+  await athar.close();
+  if (destinationsOf(chat.profile).length > 0) {
+    const { flushExports } = await import("../../traces/export/send.ts");
+    for (const warning of await flushExports(store, chat.profile)) note(warning);
+  }
+  await store.database.close();
 }
 
 export async function startChat(home: Home, profileName: string, options: ChatOptions): Promise<void> {
@@ -90,5 +96,7 @@ export async function startChat(home: Home, profileName: string, options: ChatOp
     if (chat?.isBusy && chat.place.isSaved)
       note("The turn pauses after this step. The gateway, or the next chat here, takes it up.");
     if (chat) await closeDown(chat);
+    // A write to the database that was given up may still be waiting for its lock.
+    if (chat?.place.isSaved === false) process.stdout.write("", () => setTimeout(process.exit, 100).unref());
   }
 }

@@ -83,11 +83,16 @@ export function describeCheck(
 ): { summary: string; warnings: string[] } {
   if (model === OFFLINE) return { summary: "No model is in use, so answers only quote files.", warnings: [] };
   const rates =
-    price && ` A million tokens cost ${formatUsd(price.input)} in and ${formatUsd(price.output)} out.`;
+    price &&
+    price.input + price.output > 0 &&
+    ` A million tokens cost ${formatUsd(price.input)} in and ${formatUsd(price.output)} out.`;
   const warnings = [
     !callsTools && "It did not call a tool when asked to, so it may chat but not read files or run commands.",
     !price &&
       `Its price is unknown, so no spend limit covers it. Give one, in dollars for a million tokens: athar config set models.${model}.price '{ input: 1, output: 4 }'`,
   ];
-  return { summary: `${model} answers.${rates ?? ""}`, warnings: warnings.filter((text) => text !== false) };
+  return {
+    summary: `${model} answers.${rates || (price ? " It costs nothing." : "")}`,
+    warnings: warnings.filter((text) => text !== false),
+  };
 }

@@ -95,6 +95,9 @@ test("requests are answered one by one, each with a key", async () => {
   await terminal.shows("Done.");
   expect(["a.txt", "b.txt"].map((name) => existsSync(join(terminal.cwd, name)))).toEqual([true, false]);
   expect(terminal.model.requests[1].last.text).toContain("one is enough");
+  // Kept for this process, so that a gateway does not run the call in its own environment.
+  const [session] = await terminal.store.sessions.list({ limit: 1 });
+  expect((await terminal.store.runs.lastWorked(session.id)).sender.worker).toBeDefined();
 });
 
 test("keys that continue a message, or are pasted, answer no request", async () => {
