@@ -80,7 +80,8 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
   process.on("unhandledRejection", logError);
 
   const { gateway } = profile.config;
-  const settings = { ...gateway, origins: [...gateway.origins, ...(project?.origins ?? [])] };
+  const hosts = [...gateway.hosts, options.host.toLowerCase()];
+  const settings = { ...gateway, hosts, origins: [...gateway.origins, ...(project?.origins ?? [])] };
   const channelHook = channelWebhook(athar.home, athar.database, (name) => athar.profile(name));
   const app = await buildApp({ athar, catalog, settings, log, channelHook });
   const url = await listen(app, options);

@@ -4,10 +4,10 @@ import { LeaseLostError, messageOf, NotFoundError, StorageError } from "../store
 import type { Outcome, Run } from "../store/run.ts";
 import { cancelTopic } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
-import { reportWhenAllDone } from "./delegation.ts";
 import { EventLog } from "./events.ts";
 import { finishRun } from "./finish.ts";
 import { type ActiveRun, Cancelled, type HostedGraph, wasCancelled } from "./hosted-graph.ts";
+import { wrapUp } from "./wrap-up.ts";
 
 /** A run that keeps killing its process must not do so for ever. */
 const MOST_ATTEMPTS = 10;
@@ -94,6 +94,6 @@ export class Attempt {
     if (cancel === "rollback") await new Checkpointer(inside).deleteRun(run.session_id, run.id);
     const outcome: Outcome = cancel ? { stop_reason: "cancelled", answer: reached.answer } : reached;
     const finished = await finishRun(inside, run, lease, outcome);
-    if (finished) await reportWhenAllDone(inside, finished);
+    if (finished) await wrapUp(inside, finished);
   }
 }

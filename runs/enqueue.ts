@@ -4,7 +4,7 @@ import type { Run, RunRequest, Sender } from "../store/run.ts";
 import { rootOf } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { cancelRun } from "./cancel.ts";
-import { refreshStatus } from "./finish.ts";
+import { statusWithRuns } from "./finish.ts";
 import { LEASE_MS } from "./owner.ts";
 
 /** The id of Athar's own graph. */
@@ -54,7 +54,9 @@ export function enqueueRun(store: Store, order: NewRun): Promise<Run> {
       );
     }
     if (strategy === "interrupt" || strategy === "rollback") {
-      for (const run of ahead) await cancelRun(inside, run.id, strategy);
+      // Work that Athar gave itself, such as the synthesis of background workers, is not the client's to replace.
+      for (const run of ahead.filter(({ sender }) => sender.surface !== "athar"))
+        await cancelRun(inside, run.id, strategy);
     } else if (ahead.length >= MOST_QUEUED && !order.first) {
       throw new TooBusyError(
         `${MOST_QUEUED} runs are already queued on this thread. Wait for some to finish.`,
@@ -88,7 +90,8 @@ export function enqueueRun(store: Store, order: NewRun): Promise<Run> {
       updated_at: now,
     };
     await inside.runs.insert(run);
-    await refreshStatus(inside, session);
+    const status = graphId === AGENT ? await statusWithRuns(inside, sessionId) : "busy";
+    if (status !== session.status || ahead.length > 0) await inside.sessions.update(sessionId, { status });
     return run;
   });
 }

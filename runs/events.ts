@@ -1,5 +1,5 @@
 import { Checkpointer } from "../store/checkpoints/checkpointer.ts";
-import { RESULT_SEQ, type StoredEvent } from "../store/events.ts";
+import { EVENTS_PER_PAGE, RESULT_SEQ, type StoredEvent } from "../store/events.ts";
 import type { Lease } from "../store/lease.ts";
 import type { Run } from "../store/run.ts";
 import { runTopic, sessionTopic } from "../store/runs.ts";
@@ -9,8 +9,8 @@ import { toWire } from "./wire.ts";
 
 /** Tokens that arrive within this time share one commit. */
 const FLUSH_MS = 25;
-/** All that a reader holds at once, however slow it is. */
-const PAGE = 64;
+/** A run that is only waited for has nothing urgent to tell, and is usually over by then. */
+const UNWATCHED_FLUSH_MS = 1000;
 
 export interface RunEvent {
   /** Counts from 0 within the run. */
@@ -28,7 +28,7 @@ export function isPacked(event: string): boolean {
 export class EventLog {
   private readonly packer: Checkpointer;
   private readonly buffer: Promise<Omit<StoredEvent, "seq">>[] = [];
-  private result?: { values: unknown };
+  private result?: unknown;
   private timer?: NodeJS.Timeout;
   private flushing: Promise<void> = Promise.resolve();
   private held = false;
@@ -50,12 +50,13 @@ export class EventLog {
     const stored = text.then((data) => ({ event, data }));
     stored.catch(() => {});
     this.buffer.push(stored);
-    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+    const isUnwatched = this.run.request.stream_mode?.length === 0;
+    if (!this.timer) this.timer = setTimeout(() => this.flush(), isUnwatched ? UNWATCHED_FLUSH_MS : FLUSH_MS);
   }
 
   /** What waiting for the run gives, even after later runs have moved the thread on. */
   keepResult(values: unknown): void {
-    this.result = { values };
+    this.result = values;
   }
 
   /** Keeps what follows until `close`, so that it appears together with the run's end. */
@@ -71,7 +72,7 @@ export class EventLog {
     const events = await this.take();
     return async (inside) => {
       const data =
-        this.result && (await new Checkpointer(inside).pack(this.run.session_id, this.result.values));
+        this.result !== undefined && (await new Checkpointer(inside).pack(this.run.session_id, this.result));
       await this.write(inside, events, data ? [{ seq: RESULT_SEQ, event: "values", data }] : []);
     };
   }
@@ -81,7 +82,8 @@ export class EventLog {
       this.timer = undefined;
       if (this.held) return;
       const events = await this.take();
-      await this.store.transaction((inside) => this.write(inside, events));
+      // Not set inside the transaction, which may be run again.
+      this.nextSeq = await this.store.transaction((inside) => this.write(inside, events));
     });
     // `close` reports a failure.
     this.flushing.catch(() => {});
@@ -95,7 +97,7 @@ export class EventLog {
     inside: Store,
     events: Omit<StoredEvent, "seq">[],
     extra: StoredEvent[] = [],
-  ): Promise<void> {
+  ): Promise<number> {
     const first = this.nextSeq ?? (await inside.events.nextSeq(this.run.id));
     await inside.events.append(this.lease, [
       ...events.map((event, index) => ({ ...event, seq: first + index })),
@@ -103,7 +105,7 @@ export class EventLog {
     ]);
     // Those who follow the whole thread learn here that the run has begun.
     if (first === 0) inside.notify(sessionTopic(this.run.root_id));
-    this.nextSeq = first + events.length;
+    return first + events.length;
   }
 }
 
@@ -124,9 +126,9 @@ export async function* followStored(
     const run = await store.runs.find(runId);
     if (!run) break;
     for (let more = run.epoch > 0; more; ) {
-      const page = await store.events.after(runId, seq, PAGE);
+      const page = await store.events.after(runId, seq);
       seq = page.at(-1)?.seq ?? seq;
-      more = page.length === PAGE;
+      more = page.length === EVENTS_PER_PAGE;
       yield { run, page };
     }
     if (run.outcome) return run;
@@ -154,6 +156,6 @@ export async function* followRun(
 
 /** The state that the run left, with `__interrupt__` if it paused. Undefined if it was cancelled or failed. */
 export async function resultOf(store: Store, run: Run): Promise<unknown> {
-  const [stored] = await store.events.after(run.id, RESULT_SEQ - 1, 1);
-  return stored?.seq === RESULT_SEQ ? new Checkpointer(store).unpack(run.session_id, stored.data) : undefined;
+  const packed = await store.events.result(run.id);
+  return packed && new Checkpointer(store).unpack(run.session_id, packed);
 }

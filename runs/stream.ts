@@ -69,6 +69,7 @@ export async function streamGraph(
     control,
   };
 
+  log.keepResult(undefined);
   const append: Emit = (event, data) => log.append(event, data);
   let emit = append;
   const translator = new StreamTranslator(new Set(modes), stream_subgraphs, (event, data) =>

@@ -1,7 +1,8 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import { NotFoundError } from "./errors.ts";
 import { type JsonObject, matchesJson } from "./json-filter.ts";
 import { countOf, type Page, type SortedPage } from "./paging.ts";
+import { prepared, type RowKey } from "./prepared.ts";
 import { Scoped } from "./scoped.ts";
 
 /** What one version of an assistant says: a graph, and the settings to run it with. */
@@ -54,16 +55,26 @@ function decode(row: Row): Assistant {
   return { ...row, config: JSON.parse(config), context: JSON.parse(context), metadata: JSON.parse(metadata) };
 }
 
+type Current = SelectQueryBuilder<Tables & Joined, "a" | "v", Row>;
+
+function currentVersions(db: Kysely<Tables>, profile: string): Current {
+  return db
+    .selectFrom("assistants as a")
+    .innerJoin("assistant_versions as v", (join) =>
+      join.on(sql<boolean>`v.profile = a.profile and v.assistant_id = a.id and v.version = a.version`),
+    )
+    .select([...SETTINGS, "a.version as version", "a.created_at as created_at", "updated_at"])
+    .where("a.profile", "=", profile);
+}
+
+const byId = prepared((db: Kysely<Tables>, { profile, id }: RowKey) =>
+  currentVersions(db, profile).where("a.id", "=", id),
+);
+
 /** An assistant is a pointer to one of its versions, which never change. */
 export class Assistants extends Scoped<Tables> {
-  private current(filter: AssistantFilter = {}): SelectQueryBuilder<Tables & Joined, "a" | "v", Row> {
-    let query = this.sql
-      .selectFrom("assistants as a")
-      .innerJoin("assistant_versions as v", (join) =>
-        join.on(sql<boolean>`v.profile = a.profile and v.assistant_id = a.id and v.version = a.version`),
-      )
-      .select([...SETTINGS, "a.version as version", "a.created_at as created_at", "updated_at"])
-      .where("a.profile", "=", this.profile);
+  private current(filter: AssistantFilter): Current {
+    let query = currentVersions(this.sql, this.profile);
     if (filter.graph_id) query = query.where("graph_id", "=", filter.graph_id);
     if (filter.name)
       query = query.where(sql<boolean>`replace(lower(name), lower(${filter.name}), '') <> lower(name)`);
@@ -73,7 +84,7 @@ export class Assistants extends Scoped<Tables> {
   }
 
   async find(id: string): Promise<Assistant | undefined> {
-    const row = await this.current().where("a.id", "=", id).executeTakeFirst();
+    const [row] = await byId(this.scope, { profile: this.profile, id });
     return row && decode(row);
   }
 

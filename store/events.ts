@@ -1,4 +1,6 @@
+import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import { assertLease, type Lease } from "./lease.ts";
+import { prepared, type RowKey } from "./prepared.ts";
 import type { RunTables } from "./run.ts";
 import { runTopic } from "./runs.ts";
 import { Scoped } from "./scoped.ts";
@@ -17,6 +19,28 @@ type Tables = RunTables & { run_events: StoredEvent & { profile: string; run_id:
 
 const ROWS_AT_ONCE = 100;
 
+/** All that a reader holds at once, however slow it is. */
+export const EVENTS_PER_PAGE = 64;
+
+function eventsOf(
+  db: Kysely<Tables>,
+  { profile, id }: RowKey,
+): SelectQueryBuilder<Tables, "run_events", StoredEvent> {
+  return db
+    .selectFrom("run_events")
+    .select(["seq", "event", "data"])
+    .where("profile", "=", profile)
+    .where("run_id", "=", id);
+}
+
+const pageAfter = prepared((db: Kysely<Tables>, args: RowKey & { seq: number }) =>
+  eventsOf(db, args).where("seq", ">", args.seq).orderBy("seq").limit(sql.lit(EVENTS_PER_PAGE)),
+);
+
+const resultOfRun = prepared((db: Kysely<Tables>, key: RowKey) =>
+  eventsOf(db, key).where("seq", "=", sql.lit(RESULT_SEQ)),
+);
+
 export class RunEvents extends Scoped<Tables> {
   /** Call it in a transaction. */
   async append(lease: Lease, events: StoredEvent[]): Promise<void> {
@@ -31,24 +55,17 @@ export class RunEvents extends Scoped<Tables> {
     this.scope.notify(runTopic(lease.runId));
   }
 
-  after(runId: string, seq: number, limit: number): Promise<StoredEvent[]> {
-    return this.sql
-      .selectFrom("run_events")
-      .select(["seq", "event", "data"])
-      .where("profile", "=", this.profile)
-      .where("run_id", "=", runId)
-      .where("seq", ">", seq)
-      .orderBy("seq")
-      .limit(limit)
-      .execute();
+  /** The next page of events. */
+  after(id: string, seq: number): Promise<StoredEvent[]> {
+    return pageAfter(this.scope, { profile: this.profile, id, seq });
+  }
+
+  async result(id: string): Promise<string | undefined> {
+    return (await resultOfRun(this.scope, { profile: this.profile, id }))[0]?.data;
   }
 
   async nextSeq(runId: string): Promise<number> {
-    const row = await this.sql
-      .selectFrom("run_events")
-      .select("seq")
-      .where("profile", "=", this.profile)
-      .where("run_id", "=", runId)
+    const row = await eventsOf(this.sql, { profile: this.profile, id: runId })
       .orderBy("seq", "desc")
       .limit(1)
       .executeTakeFirst();

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
-import { CompiledQuery } from "kysely";
+import type { Kysely } from "kysely";
 import type { Database } from "./database.ts";
+import { prepared } from "./prepared.ts";
 import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
 
 export interface ApiKey {
@@ -18,16 +19,16 @@ function hashOf(key: string): string {
   return createHash("sha256").update(key).digest("hex");
 }
 
+const byHash = prepared((sql: Kysely<Tables>, { hash }: { hash: string }) =>
+  sql.selectFrom("api_keys").select(["id", "profile"]).where("hash", "=", hash),
+);
+
 /** The one lookup that comes before a profile is known, because the key decides it. */
 export async function findKey(
-  { sql, dialect }: Database,
+  database: Database,
   key: string,
 ): Promise<{ id: string; profile: string } | undefined> {
-  const text = `select id, profile from api_keys where hash = ${dialect === "postgres" ? "$1" : "?"}`;
-  const { rows } = await sql.executeQuery<{ id: string; profile: string }>(
-    CompiledQuery.raw(text, [hashOf(key)]),
-  );
-  return rows[0];
+  return (await byHash({ sql: database.sql, database }, { hash: hashOf(key) }))[0];
 }
 
 export class Keys extends Scoped<Tables> {

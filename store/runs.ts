@@ -1,10 +1,15 @@
-import { type SelectQueryBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
-import { ToolCalls } from "./calls.ts";
+import {
+  type Kysely,
+  type SelectQueryBuilder,
+  sql,
+  type UpdateQueryBuilder,
+  type UpdateResult,
+} from "kysely";
 import { NotFoundError } from "./errors.ts";
 import type { Lease } from "./lease.ts";
+import { prepared, type RowKey } from "./prepared.ts";
 import { decodeRun, type Outcome, type Run, type RunRow, type RunTables } from "./run.ts";
 import { Scoped } from "./scoped.ts";
-import { rootOf, type Session } from "./sessions.ts";
 
 /** Signalled when a run may have become ready to start. */
 export const QUEUE_TOPIC = "queue";
@@ -16,9 +21,39 @@ export const sessionTopic = (id: string): string => `session:${id}`;
 /** The same for any session of the profile. */
 export const profileTopic = (profile: string): string => `profile:${profile}`;
 
+type Db = Kysely<RunTables>;
+
+function rowsOf(db: Db, profile: string): SelectQueryBuilder<RunTables, "runs", RunRow> {
+  return db.selectFrom("runs").selectAll().where("profile", "=", profile);
+}
+
+const byId = prepared((db: Db, { profile, id }: RowKey) => rowsOf(db, profile).where("id", "=", id));
+
+const unfinishedOfRoot = prepared((db: Db, { profile, id }: RowKey) =>
+  rowsOf(db, profile).where("root_id", "=", id).where("outcome", "is", null),
+);
+
+const lastWorkedOfSession = prepared((db: Db, { profile, id }: RowKey) =>
+  rowsOf(db, profile)
+    .where("session_id", "=", id)
+    .where("outcome", "is not", null)
+    .where("epoch", ">", 0)
+    .orderBy("updated_at", "desc")
+    // SQLite plans a statement again each time that a bound limit is set.
+    .limit(sql.lit(1)),
+);
+
+const unfinishedCount = prepared((db: Db, { profile }: { profile: string }) =>
+  db
+    .selectFrom("runs")
+    .select(db.fn.countAll<number>().as("count"))
+    .where("profile", "=", profile)
+    .where("outcome", "is", null),
+);
+
 export class Runs extends Scoped<RunTables> {
   private get rows(): SelectQueryBuilder<RunTables, "runs", RunRow> {
-    return this.sql.selectFrom("runs").selectAll().where("profile", "=", this.profile);
+    return rowsOf(this.sql, this.profile);
   }
 
   private change(id: string): UpdateQueryBuilder<RunTables, "runs", "runs", UpdateResult> {
@@ -45,7 +80,7 @@ export class Runs extends Scoped<RunTables> {
   }
 
   async find(id: string): Promise<Run | undefined> {
-    const row = await this.rows.where("id", "=", id).executeTakeFirst();
+    const [row] = await byId(this.scope, { profile: this.profile, id });
     return row && decodeRun(row);
   }
 
@@ -72,37 +107,18 @@ export class Runs extends Scoped<RunTables> {
 
   /** The pending and running runs of a session and of its workers, in queue order. */
   async unfinished(rootId: string): Promise<Run[]> {
-    const rows = await this.rows.where("root_id", "=", rootId).where("outcome", "is", null).execute();
+    const rows = await unfinishedOfRoot(this.scope, { profile: this.profile, id: rootId });
     return rows.map(decodeRun).sort((a, b) => a.position - b.position);
+  }
+
+  async countUnfinished(): Promise<number> {
+    return Number((await unfinishedCount(this.scope, { profile: this.profile }))[0]?.count);
   }
 
   /** The run that left the session's state as it is now. */
   async lastWorked(sessionId: string): Promise<Run | undefined> {
-    const row = await this.rows
-      .where("session_id", "=", sessionId)
-      .where("outcome", "is not", null)
-      .where("epoch", ">", 0)
-      .orderBy("updated_at", "desc")
-      .limit(1)
-      .executeTakeFirst();
+    const [row] = await lastWorkedOfSession(this.scope, { profile: this.profile, id: sessionId });
     return row && decodeRun(row);
-  }
-
-  /** Runs that are queued behind a request for approval do not make a session busy. */
-  async sessionStatus(session: Session): Promise<Session["status"]> {
-    const open = await this.sql
-      .selectFrom("runs")
-      .select("status")
-      .where("profile", "=", this.profile)
-      .where("root_id", "=", rootOf(session))
-      .where("outcome", "is", null)
-      .where("session_id", "=", session.id)
-      .execute();
-    if (open.length > 0)
-      return (await new ToolCalls(this.scope).waiting(session.id)).length > 0 ? "interrupted" : "busy";
-    const last = (await this.lastWorked(session.id))?.outcome;
-    if (last?.error) return "error";
-    return last?.paused ? "interrupted" : "idle";
   }
 
   /** Every run of a turn, its workers' included, oldest first. */

@@ -1,7 +1,8 @@
-import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { NotFoundError } from "./errors.ts";
 import { type JsonObject, matchesJson } from "./json-filter.ts";
 import { countOf, type SortedPage } from "./paging.ts";
+import { prepared, type RowKey } from "./prepared.ts";
 import type { Run, RunTables } from "./run.ts";
 import { Scoped } from "./scoped.ts";
 import { decodeSession, type Session, type SessionRow, type SessionTables } from "./sessions.ts";
@@ -34,21 +35,25 @@ function decode({ config, graph_id, ...row }: Row): Thread {
   return { ...decodeSession(row), graph_id, config: JSON.parse(config ?? "{}") };
 }
 
-export class Threads extends Scoped<Tables> {
-  private get rows(): SelectQueryBuilder<Tables, "sessions", Row> {
-    const setting = (column: "graph_id" | "config"): RawBuilder<string | null> =>
-      sql.raw(
-        `(select ${column} from thread_settings where profile = sessions.profile and session_id = sessions.id)`,
-      );
-    return this.sql
-      .selectFrom("sessions")
-      .selectAll()
-      .select([setting("graph_id").as("graph_id"), setting("config").as("config")])
-      .where("profile", "=", this.profile);
-  }
+function rowsOf(db: Kysely<Tables>, profile: string): SelectQueryBuilder<Tables, "sessions", Row> {
+  const setting = (column: "graph_id" | "config"): RawBuilder<string | null> =>
+    sql.raw(
+      `(select ${column} from thread_settings where profile = sessions.profile and session_id = sessions.id)`,
+    );
+  return db
+    .selectFrom("sessions")
+    .selectAll()
+    .select([setting("graph_id").as("graph_id"), setting("config").as("config")])
+    .where("profile", "=", profile);
+}
 
+const byId = prepared((db: Kysely<Tables>, { profile, id }: RowKey) =>
+  rowsOf(db, profile).where("id", "=", id),
+);
+
+export class Threads extends Scoped<Tables> {
   private matching({ ids, status, metadata }: ThreadFilter): SelectQueryBuilder<Tables, "sessions", Row> {
-    let query = this.rows.where("kind", "=", "chat");
+    let query = rowsOf(this.sql, this.profile).where("kind", "=", "chat");
     if (ids?.length) query = query.where("id", "in", ids);
     if (status) query = query.where("status", "=", status);
     if (metadata) query = query.where(matchesJson(this.scope.database.dialect, "metadata", metadata));
@@ -56,7 +61,7 @@ export class Threads extends Scoped<Tables> {
   }
 
   async find(id: string): Promise<Thread | undefined> {
-    const row = await this.rows.where("id", "=", id).executeTakeFirst();
+    const [row] = await byId(this.scope, { profile: this.profile, id });
     return row && decode(row);
   }
 

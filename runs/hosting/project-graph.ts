@@ -1,10 +1,10 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { isGraphDrained } from "@langchain/langgraph";
+import { isGraphDrained, type StateSnapshot } from "@langchain/langgraph";
 import { recordUsage } from "../../models/ledger.ts";
 import { Checkpointer } from "../../store/checkpoints/checkpointer.ts";
 import { LeaseLostError, StorageError } from "../../store/errors.ts";
-import type { Lease } from "../../store/lease.ts";
+
 import type { Profile } from "../../store/profile.ts";
 import type { Outcome, Run } from "../../store/run.ts";
 import type { Store } from "../../store/store.ts";
@@ -39,6 +39,40 @@ function configOf(run: Run): RunnableConfig {
   };
 }
 
+/** Stamps checkpoints with the run's plain metadata, by which clients filter a thread's history. */
+class StampingCheckpointer extends Checkpointer {
+  readonly #stamp: object;
+
+  constructor({ run, store, lease }: ActiveRun) {
+    super(store, lease);
+    this.#stamp = Object.fromEntries(
+      Object.entries(run.metadata).filter(([, value]) => typeof value !== "object"),
+    );
+  }
+
+  override put(
+    ...[config, checkpoint, metadata, versions]: Parameters<Checkpointer["put"]>
+  ): Promise<RunnableConfig> {
+    return super.put(config, checkpoint, { ...this.#stamp, ...metadata }, versions);
+  }
+}
+
+/** A crash between a checkpoint and the pause after it must not carry the next attempt past the breakpoint. */
+function isAtBreakpoint(
+  { next, metadata }: StateSnapshot,
+  before: string[] | "*" = [],
+  runId: string,
+): boolean {
+  const arrivedInThisRun = Object(metadata).run_id === runId && metadata?.source === "loop";
+  return arrivedInThisRun && next.some((node) => before === "*" || before.includes(node));
+}
+
+function pausedAt(state: StateSnapshot): Outcome {
+  return {
+    paused: { checkpoint_id: state.config.configurable?.checkpoint_id, interrupt_ids: openInterrupts(state) },
+  };
+}
+
 /** A user's own graph, with durable runs, the profile's store, a trace and its cost. */
 export class ProjectGraph implements HostedGraph, ServedGraph {
   readonly id: string;
@@ -66,12 +100,12 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
     store: Store,
     config: RunnableConfig,
     access: Access,
-    lease?: Lease,
+
     context?: unknown,
   ): Promise<AnyGraph> {
     const compiled = await this.loaded.compiled(config, access, context);
     // The compiled graph is shared by every profile, so it is never changed.
-    const own = { checkpointer: new Checkpointer(store, lease), store: new ItemStore(store) };
+    const own = { checkpointer: new Checkpointer(store), store: new ItemStore(store) };
     return Object.assign(Object.create(compiled), own);
   }
 
@@ -110,7 +144,7 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
   }
 
   private async advance(active: ActiveRun, tracer: TraceCallbacks): Promise<Outcome> {
-    const { run, store, lease, log } = active;
+    const { run, store, log } = active;
     const {
       command,
       context,
@@ -120,8 +154,15 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
       interrupt_after,
     } = run.request;
     const config = configOf(run);
-    const graph = await this.view(store, config, "threads.create_run", lease, context);
+    const graph = await this.view(store, config, "threads.create_run", context);
+    graph.checkpointer = new StampingCheckpointer(active);
+    const latest = (): Promise<StateSnapshot> =>
+      graph.getState({ configurable: { thread_id: run.session_id } });
     const begun = await hasBegun(active);
+    const left = begun && (await latest());
+    if (left && isAtBreakpoint(left, interrupt_before ?? (graph.interruptBefore as string[]), run.id))
+      return pausedAt(left);
+
     const input = command ? commandFor(await this.libraryOf(graph), command) : (run.request.input ?? null);
     const start = begun ? { checkpoint_ns: undefined, checkpoint_map: undefined } : { checkpoint_id };
 
@@ -138,14 +179,9 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
     });
     if (!paused) return { stop_reason: "answer", answer: gist(values) };
 
-    const state = await graph.getState({ configurable: { thread_id: run.session_id } });
+    const state = await latest();
     log.hold();
     for (const [event, data] of interrupts) log.append(event, data);
-    return {
-      paused: {
-        checkpoint_id: state.config.configurable?.checkpoint_id,
-        interrupt_ids: openInterrupts(state),
-      },
-    };
+    return pausedAt(state);
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Assistant } from "../../store/assistants.ts";
-import { NotFoundError } from "../../store/errors.ts";
+import { NotFoundError, TooBusyError } from "../../store/errors.ts";
 import { isJsonObject, type JsonObject } from "../../store/json-filter.ts";
 import type { Run, RunRequest } from "../../store/run.ts";
 import type { Store } from "../../store/store.ts";
@@ -11,6 +11,8 @@ import { getAssistant } from "./assistants.ts";
 import type { Catalog } from "./catalog.ts";
 import { planResume } from "./resume.ts";
 import { ThreadState } from "./thread-state.ts";
+
+const MOST_UNFINISHED = 10_000;
 
 export interface ClientOrder
   extends Pick<NewRun, "request" | "sender" | "strategy" | "afterSeconds" | "metadata"> {
@@ -112,6 +114,11 @@ export async function prepareRun(
 
 /** Queues all of the runs or none. Once this resolves they are on disk, and will run. */
 export async function startRuns(store: Store, catalog: Catalog, orders: ClientOrder[]): Promise<Run[]> {
+  if ((await store.runs.countUnfinished()) + orders.length > MOST_UNFINISHED) {
+    throw new TooBusyError(
+      `A profile may have ${MOST_UNFINISHED} unfinished runs. Wait for some, or cancel them.`,
+    );
+  }
   const steps = await Promise.all(orders.map((order) => prepareRun(store, catalog, order)));
   return store.transaction(async (inside) => {
     const runs: Run[] = [];

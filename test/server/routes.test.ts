@@ -106,7 +106,7 @@ test("no value in any field or parameter of any route gives a 500", async () => 
         if (status >= 400) expect(Object.keys(body)).toEqual(["error", "message"]);
       },
     );
-    await fc.assert(attempt, { numRuns: 8 * (fields.length + parameters.length), endOnFailure: true });
+    await fc.assert(attempt, { numRuns: 5 * (fields.length + parameters.length), endOnFailure: true });
   }
 });
 

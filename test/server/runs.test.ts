@@ -1,5 +1,6 @@
 import { Command } from "@langchain/langgraph";
 import { RemoteGraph } from "@langchain/langgraph/remote";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { collect } from "../support/serving.ts";
 import { hello, names, said, tempGate, tempHosting } from "./hosting.ts";
@@ -165,6 +166,20 @@ test("a checkpoint with no input goes on from there, and an unknown one is refus
   await expect(client.runs.wait(thread, "gated", { checkpointId: "nowhere" })).rejects.toMatchObject({
     status: 404,
   });
+});
+
+test("a run whose worker died just before its breakpoint still pauses there", async () => {
+  const { client, thread, database, athar } = await tempHosting();
+  await client.runs.wait(thread, "steps", { input: {}, interruptBefore: ["two"] });
+  const [run] = await client.runs.list(thread);
+  // As a crash leaves it: the checkpoint is saved, and the run's end is not.
+  await sql`delete from run_events`.execute(database.sql);
+  await sql`update runs set status = 'running', outcome = null, owner = null, epoch = epoch + 1`.execute(
+    database.sql,
+  );
+  athar.worker.serve();
+  await client.runs.join(thread, String(run?.run_id));
+  expect(await client.threads.get(thread)).toMatchObject({ status: "interrupted", values: { log: ["one"] } });
 });
 
 test("a failure is raised by the client and traced, and a graph's model and tool calls are steps", async () => {

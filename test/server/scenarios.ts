@@ -99,7 +99,11 @@ export const scenarios: Record<string, Scenario> = {
     const id = await newThread(client);
     const { run_id } = await client.runs.create(id, "steps", { input: start, metadata: { mine: 1 } });
     const joined = await client.runs.join(id, run_id);
-    const seen = [await client.runs.get(id, run_id), await client.runs.list(id)];
+    const seen = [
+      await client.runs.get(id, run_id),
+      await client.runs.list(id),
+      await client.threads.getHistory(id, { metadata: { mine: 1 } }),
+    ];
     const failed = await newThread(client);
     await client.runs.wait(failed, "fails", { input: start, raiseError: false });
     const afterFailure = [
