@@ -19,6 +19,7 @@ import type { View } from "./view.ts";
 /** These reach other sessions or surfaces, which a chat in memory does not have. */
 const NEED_DATABASE = ["handoff", "attach", "recall", "flag"];
 const FINE_DURING_A_TURN = ["exit", "model"];
+const SLOW_MS = 3000;
 
 export interface ChatPlace {
   athar: Athar;
@@ -149,6 +150,7 @@ export class Chat {
 
   private async send(text: string, isEchoed: boolean): Promise<void> {
     const { athar, store, visitor } = this.place;
+    const slow = setTimeout(() => this.view.say("The database is busy. Waiting for it…", "aside"), SLOW_MS);
     try {
       const session = await currentSession(store, visitor);
       if (session.id !== this.session?.id) {
@@ -161,6 +163,8 @@ export class Chat {
     } catch (error) {
       if (!(error instanceof StorageError)) this.unsent.shift();
       throw error;
+    } finally {
+      clearTimeout(slow);
     }
   }
 

@@ -2,6 +2,7 @@ import { pause } from "../../runs/duty.ts";
 import { parseCommand } from "../../sessions/commands/table.ts";
 import { runFinalizations } from "../../sessions/finalization/work.ts";
 import { runExporters } from "../../traces/export/send.ts";
+import { EXIT } from "../exit-codes.ts";
 import { shortId } from "../output.ts";
 import type { Chat } from "./chat.ts";
 import { commandsMatching, complete } from "./completion.ts";
@@ -22,6 +23,7 @@ export class Interactive implements Frontend {
   private chat?: Chat;
   private releaseKeyboard?: () => void;
   private isStopping = false;
+  private isLeaving = false;
   private idleWork?: { stop: AbortController; done: Promise<unknown> };
 
   async drive(chat: Chat, unsent: string[]): Promise<void> {
@@ -29,21 +31,22 @@ export class Interactive implements Frontend {
     this.history.unshift(...(await historyOf(store, visitor.surface.id)));
     this.chat = chat;
     // Not sent again unasked: the user has just been told what is different now.
-    this.editor.insert(unsent.join("\n"));
+    this.editor.text = [...unsent, this.editor.text].filter(Boolean).join("\n");
     this.releaseKeyboard ??= captureKeyboard(this.onStroke);
     this.view.onStanding = () => this.followStanding(chat);
     this.followStanding(chat);
     this.view.paint();
-    const leave = (): void => void chat.leave();
-    process.once("SIGTERM", leave);
+    process.once("SIGTERM", this.leave);
     try {
       await chat.over;
+      this.idleWork?.stop.abort();
+      await this.idleWork?.done;
     } finally {
-      process.off("SIGTERM", leave);
+      process.off("SIGTERM", this.leave);
       this.view.onStanding = () => {};
       this.chat = undefined;
       this.idleWork?.stop.abort();
-      if (chat.unsent.length === 0) await this.idleWork?.done;
+      this.idleWork = undefined;
     }
   }
 
@@ -92,11 +95,11 @@ export class Interactive implements Frontend {
   }
 
   private press({ chord, text }: Stroke): void {
-    const { editor, chat } = this;
+    const { editor } = this;
     if (text !== undefined) editor.insert(text);
     else if (chord === "return" || chord === "enter") this.enter();
     else if (chord === "ctrl+c") this.interrupt();
-    else if (chord === "ctrl+d" && !editor.text) void chat?.leave();
+    else if (chord === "ctrl+d" && !editor.text) this.leave();
     else if (chord === "ctrl+l") this.view.screen.clear();
     else if (chord === "ctrl+z") this.suspend();
     else if (chord === "tab") this.complete().catch(() => {});
@@ -125,16 +128,21 @@ export class Interactive implements Frontend {
   private interrupt(): void {
     const { chat, editor, view } = this;
     const isUnderWay = chat?.isBusy || view.waitingFor > 0;
-    if (!chat || (isUnderWay && this.isStopping)) {
+    if (!chat || this.isLeaving || (isUnderWay && this.isStopping)) {
       // Asked twice, so something will not stop. The run is safe in the store.
       this.close();
-      process.exit(130);
+      process.exit(EXIT.cancelled);
     } else if (isUnderWay || (view.standing.requests.length > 0 && !editor.text)) {
       this.isStopping = true;
       void chat.interrupt();
     } else if (editor.text) editor.take();
-    else void chat.leave();
+    else this.leave();
   }
+
+  private readonly leave = (): void => {
+    this.isLeaving = true;
+    void this.chat?.leave();
+  };
 
   private async complete(): Promise<void> {
     const { chat, editor, view } = this;

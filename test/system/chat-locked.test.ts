@@ -16,7 +16,7 @@ test("when the database stays locked, the message is answered in memory, by the 
 
   const { code, stdout, stderr } = await athar(home, [], { cwd, input: "hello\n" });
   expect({ code, stdout }).toEqual({ code: 0, stdout: "Still here.\n" });
-  expect(stderr).toMatch(/is locked by another process.*\n.*nothing is being saved/);
+  expect(stderr).toMatch(/Waiting for it.*\n.*is locked by another process.*\n.*nothing is being saved/);
   expect(model.requests[0].model).toBe("private");
   expect(locker.prepare("select count(*) from runs").pluck().get()).toBe(0);
 });
