@@ -31,7 +31,9 @@ export class AgentHost implements HostedGraph {
       return scope;
     }) as AnyGraph;
     // A view of the one compiled graph, since compiling costs more than a turn does.
-    return Object.assign(Object.create(this.compiled), { checkpointer: new Checkpointer(store, lease) });
+    return Object.assign(Object.create(this.compiled), {
+      checkpointer: new Checkpointer(store, lease, "frozen"),
+    });
   }
 
   async execute(active: ActiveRun): Promise<Outcome> {
