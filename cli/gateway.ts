@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { pause } from "../runs/duty.ts";
 import type { Athar } from "../sessions/athar.ts";
 import type { Profile } from "../store/profile.ts";
@@ -47,6 +48,8 @@ export async function runBackground(
       const controller = new AbortController();
       running.set(name, controller);
       const { signal } = controller;
+      // Every loop, and everything that it waits for, listens to this one.
+      setMaxListeners(0, signal);
       for (const loop of loops)
         ended.push(
           keepRunning(() => loop(athar.store(name), () => athar.profile(name), signal), signal, onError),

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import { parseAst } from "rolldown/parseAst";
 
@@ -73,4 +73,4 @@ writeFileSync("dist/athar.js", readFileSync("scripts/launcher.cjs", "utf8").repl
 });
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 copyFileSync("tools/web/extract-thread.mjs", "dist/extract-thread.mjs");
-if (existsSync("scripts/build-dashboard.mjs")) await import("./build-dashboard.mjs");
+await import("./build-dashboard.mjs");
