@@ -1,6 +1,5 @@
 import { realpathSync } from "node:fs";
 import { resolveRoute } from "../models/route.ts";
-import { reportTurn } from "../runs/report.ts";
 import { decide, resumeTurn, sendMessage } from "../runs/turns.ts";
 import { endSession } from "../sessions/finalization/end.ts";
 import { AtharError, UsageError } from "../store/errors.ts";
@@ -76,7 +75,7 @@ export async function resume(context: AgentContext, id: string | undefined, json
   const last = session && (await store.runs.lastWorked(session.id));
   if (!last) throw new AtharError('There is no turn to resume. Begin one with: athar run "…"');
   note("That turn had already finished.");
-  showReport(await reportTurn(store, last), store.profile, json);
+  await finish(context, last, json);
 }
 
 export async function answer(
