@@ -24,12 +24,20 @@ export class Failure extends Error {
 }
 
 const OVERFLOW =
-  /context[ _](length|size|window|limit)|(prompt|input) (is )?too long|too many (input )?tokens|token count.*exceeds|maximum prompt length|reduce the length|exceeded model token limit|request_too_large/i;
+  /context[ _](length|size|window|limit)|(prompt|input) (is )?too long|too many (input )?tokens|token count.*exceeds|(maximum|allowed|range of) (prompt|input) length|prompt exceeds max|reduce the length|exceeded model token limit|token limit exceeded|request_too_large/i;
+const THROTTLED = /rate.?limit|throttl/i;
 const NO_CREDIT = /insufficient_quota|credit balance|insufficient (balance|credits)/i;
+const STALE_REASONING =
+  /signature.{0,9}thinking|thinking.*cannot be modified|encrypted.content|thought.signature/i;
+/** For an error inside a stream, by its type or code. */
 const STATUS_OF_TYPE: Record<string, number> = {
   invalid_request_error: 400,
+  invalid_prompt: 400,
+  context_length_exceeded: 400,
   authentication_error: 401,
   permission_error: 403,
+  rate_limit_error: 429,
+  rate_limit_exceeded: 429,
 };
 /** A gateway gave up waiting, while the model behind it may have gone on. */
 const GATEWAY_TIMEOUTS = [504, 524];
@@ -50,11 +58,14 @@ export function providerFailure(error: unknown, details: Details = {}): Failure 
     metadata,
   } = (typeof error === "object" && error ? error : { message: error }) as ErrorBody;
   const said = typeof message === "string" ? message : JSON.stringify(message ?? error);
-  const status =
-    details.status ?? (typeof code === "number" && code >= 400 && code < 600 ? code : STATUS_OF_TYPE[type]);
+  const ownStatus = typeof code === "number" && code >= 400 && code < 600 ? code : undefined;
+  const status = details.status ?? ownStatus ?? STATUS_OF_TYPE[`${code}`] ?? STATUS_OF_TYPE[type];
+  // Inside a stream there is no header to say it.
+  const [, wait, unit] = /try again in ([\d.]+) ?(ms|s)/i.exec(said) ?? [];
   return new Failure([said, metadata?.raw].filter(Boolean).join(": "), {
     ...details,
     status,
+    retryAfterMs: details.retryAfterMs ?? (wait ? Number(wait) * (unit === "ms" ? 1 : 1000) : undefined),
     codes: `${type} ${code}`,
   });
 }
@@ -92,7 +103,12 @@ function says({ message, details }: Failure, pattern: RegExp): boolean {
 
 export function isOverflow(failure: Failure): boolean {
   const { status } = failure.details;
-  return status === 413 || (status !== 429 && says(failure, OVERFLOW));
+  return status === 413 || (status !== 429 && says(failure, OVERFLOW) && !says(failure, THROTTLED));
+}
+
+/** The provider no longer accepts reasoning that it signed, as after a change of key. */
+export function isStaleReasoning(failure: Failure): boolean {
+  return failure.details.status === 400 && says(failure, STALE_REASONING);
 }
 
 export function isTransient(failure: Failure): boolean {
@@ -142,6 +158,9 @@ function cureFor(route: Route, failure: Failure): string {
       : `It wants a key: athar config set ${provider}.api_key_env VARIABLE`;
   }
   if (status === 402 || says(failure, NO_CREDIT)) return "Add credit to the account.";
+  if (route.api === "openai" && says(failure, /v1\/responses/))
+    return `Run: athar config set ${provider}.api responses`;
+  if (says(failure, /through HTTPS_PROXY/)) return "Check the proxy, or add the host to NO_PROXY.";
   if (status === 404 && route.api === "ollama") return `Fetch the model: ollama pull ${route.model}`;
   if (status === 404) return `Check the model's name, and ${provider}.base_url, which often ends in /v1.`;
   if (lasting || (status >= 300 && status < 400)) return `Check ${provider}.base_url.`;

@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Prompt, PromptMessage } from "./prompt.ts";
 import type { Route } from "./route.ts";
+import { Prefix } from "./tokens.ts";
 
 const COMMON_ID = /^[\w-]{1,40}$/;
 const MISTRAL_ID = /^[a-zA-Z0-9]{9}$/;
+/** Mistral refuses a user's message straight after a tool's. */
+const BRIDGE: PromptMessage = { role: "assistant", text: "I have the results.", toolCalls: [] };
 
 /** A model can invent any name, and one that a provider refuses would fail every later request. */
 function safeName(name: string): string {
@@ -16,12 +19,15 @@ function safeName(name: string): string {
  * those before it, so a growing prompt keeps its beginning and its cache.
  */
 export function historyFor(route: Route, prompt: Prompt): Prompt {
-  const shape = /mistral|[sx]tral\b/i.test(route.name) ? MISTRAL_ID : COMMON_ID;
+  const isMistral = /mistral|[sx]tral\b/i.test(route.name);
+  const shape = isMistral ? MISTRAL_ID : COMMON_ID;
   const used = new Set<string>();
   const renamed = new Map<string, string>();
 
-  const messages = prompt.messages.flatMap((message, position): PromptMessage | [] => {
-    if (message.role === "user") return message;
+  const messages = prompt.messages.flatMap((message, position): PromptMessage | PromptMessage[] => {
+    if (message.role === "user") {
+      return isMistral && prompt.messages[position - 1]?.role === "tool" ? [BRIDGE, message] : message;
+    }
     if (message.role === "tool") {
       const callId = renamed.get(message.callId) ?? message.callId;
       return { ...message, callId, name: safeName(message.name), text: message.text || "(no output)" };
@@ -39,5 +45,24 @@ export function historyFor(route: Route, prompt: Prompt): Prompt {
     });
     return { ...message, toolCalls, echo };
   });
+  return /claude/i.test(route.model)
+    ? withoutUnboundEchoes({ ...prompt, messages })
+    : { ...prompt, messages };
+}
+
+/** Claude refuses a thinking block once anything before it has changed, as by compaction or a new tool. */
+function withoutUnboundEchoes(prompt: Prompt): Prompt {
+  const prefix = new Prefix(prompt);
+  const messages = prompt.messages.map((message) => {
+    const isUnbound = message.role === "assistant" && message.echo?.prefix !== prefix.digest();
+    const sent = isUnbound ? { ...message, echo: undefined } : message;
+    prefix.add(sent);
+    return sent;
+  });
   return { ...prompt, messages };
+}
+
+/** The prompt with none of the providers' own reasoning. */
+export function withoutEchoes(prompt: Prompt): Prompt {
+  return { ...prompt, messages: prompt.messages.map((message) => ({ ...message, echo: undefined })) };
 }

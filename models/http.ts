@@ -1,31 +1,54 @@
-import type { IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { Failure, providerFailure, statusFailure } from "./failure.ts";
+import type { Route } from "./route.ts";
 
 /** Far above the longest real reply. It stops a server that never ends. */
 const MAX_RESPONSE_CHARS = 128 * 2 ** 20;
 
-export interface Post {
-  url: URL;
-  headers: Record<string, string>;
-  body: string;
-  /** How long to wait for the response, and for each event after it. */
-  timeoutMs: number;
+interface Request {
+  /** Below the route's base address. */
+  path: string;
+  headers: Record<string, string | undefined>;
+  /** JSON. With none, the request is a GET. */
+  body?: string;
   signal?: AbortSignal;
 }
 
+async function open(
+  { baseUrl, proxy, timeoutMs }: Route,
+  { path, headers, body, signal }: Request,
+): Promise<ClientRequest> {
+  const url = new URL(baseUrl.pathname.replace(/\/+$/, "") + path, baseUrl);
+  for (const [name, value] of baseUrl.searchParams) url.searchParams.set(name, value);
+  const all = {
+    ...headers,
+    host: url.host,
+    "content-type": body && "application/json",
+    "user-agent": "athar",
+  };
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const socket = proxy && (await (await import("./tunnel.ts")).tunnel(proxy, url, timeoutMs, signal));
+  return request(url, {
+    method: body ? "POST" : "GET",
+    headers: Object.fromEntries(Object.entries(all).filter(([, value]) => value)),
+    signal,
+    createConnection: socket && (() => socket),
+  });
+}
+
 /**
- * Posts a request and hands over each JSON event of the response. It follows no redirect, which would take
+ * Sends a request and hands over each JSON event of the response. It follows no redirect, which would take
  * the key elsewhere. node:http is used because fetch adds some 90 ms of CPU to a process's first request.
  * @throws Failure, also when `signal` aborts, since only here is it known whether the request went out.
  */
-export async function postForEvents(
-  post: Post,
+export async function requestEvents(
+  route: Route,
+  request: Request,
   onEvent: (event: object) => void,
 ): Promise<{ saidDone: boolean }> {
-  const { url, headers, body, timeoutMs, signal } = post;
-  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
-  const outgoing = request(url, { method: "POST", headers, signal });
+  const { baseUrl: url, timeoutMs } = route;
+  const outgoing = await open(route, request);
   let connected = false;
   let timer: NodeJS.Timeout | undefined;
 
@@ -47,7 +70,7 @@ export async function postForEvents(
         timeoutMs,
       );
       outgoing.on("error", lost).on("response", (response) => {
-        const reader = readerFor(response, (data) => {
+        const reader = readerFor(response, request, (data) => {
           timer?.refresh();
           if (data !== "[DONE]") return onEvent(parseEvent(data));
           // What is left drains by itself, so that the connection can be used again.
@@ -75,7 +98,7 @@ export async function postForEvents(
           }),
         );
       });
-      outgoing.end(body);
+      outgoing.end(request.body);
     });
   } catch (error) {
     outgoing.destroy();
@@ -88,11 +111,12 @@ export async function postForEvents(
 
 function readerFor(
   response: IncomingMessage,
+  request: Request,
   onData: (data: string) => void,
 ): { feed(text: string): void; end(): void } {
   const { statusCode = 0, headers } = response;
   const type = headers["content-type"] ?? "";
-  if (statusCode < 300 && !/json|html/.test(type)) {
+  if (request.body && statusCode < 300 && !/json|html/.test(type)) {
     const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
     return { feed: (text) => parser.feed(text), end: () => parser.feed("\n\n") };
   }

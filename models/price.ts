@@ -2,11 +2,11 @@ import type { ModelPrice, PriceCalculation } from "@pydantic/genai-prices";
 import { toNanos } from "../store/cost.ts";
 import { type Charge, NO_CHARGE } from "../store/spend/tables.ts";
 import type { Usage } from "./prompt.ts";
-import type { Listing } from "./route.ts";
+import { isPaid, type Listing } from "./route.ts";
 
 /** Dollars for a million tokens; `request` is dollars for each request. */
 interface Rates {
-  source: "config" | "published" | "local";
+  source: "config" | "published" | "local" | "assumed";
   input: number;
   output: number;
   cache_read: number;
@@ -20,6 +20,8 @@ export type Price = (inputTokens: number) => Rates;
 
 export interface Facts {
   price?: Price;
+  /** Stands in for an unknown price, for limits only. It is never shown as a cost. */
+  assumed?: Price;
   contextTokens: number;
 }
 
@@ -32,6 +34,8 @@ export interface Reading {
   incomplete?: boolean;
 }
 
+const ASSUMED = { input: 10, output: 50, cache_read: 1 };
+
 export async function factsOf(route: Listing): Promise<Facts> {
   const { price, context_tokens } = route.settings;
   const contextTokens = context_tokens ?? route.usualContext;
@@ -41,6 +45,8 @@ export async function factsOf(route: Listing): Promise<Facts> {
 
   const published = await lookUp(route);
   return {
+    // The newest models are not in the list yet, and they are the dearest.
+    assumed: isPaid(route) ? () => withDefaults("assumed", ASSUMED) : undefined,
     contextTokens: context_tokens ?? published?.model.context_window ?? contextTokens,
     price: published && publishedPrice(published.model_price),
   };
@@ -114,11 +120,11 @@ export function isFree(price: Price): boolean {
   return prompt === 0 && perOutputToken === 0;
 }
 
-/** The ledger's figures for a request that reached the model. `held` is what was reserved for it. */
+/** The ledger's figures for a request that reached the model. `most` bounds its cost, should the reading not give it. */
 export function chargeFor(
   price: Price | undefined,
   { usage, billedUsd, incomplete }: Reading,
-  held = 0,
+  most = 0,
 ): Charge {
   const { cache_write_1h_tokens: longLived = 0, ...tokens } = usage ?? {};
   const charge = { ...NO_CHARGE, ...tokens };
@@ -148,5 +154,5 @@ export function chargeFor(
   }
   if (!price) return { ...charge, unpriced: 1 };
   if ((usage && !incomplete) || isFree(price)) return charge;
-  return { ...charge, unmeasured: 1, uncertain_nanos: Math.max(0, held - charge.nanos) };
+  return { ...charge, unmeasured: 1, uncertain_nanos: Math.max(0, most - charge.nanos) };
 }

@@ -33,8 +33,10 @@ export interface ToolCall {
 export interface Echo {
   route: string;
   data?: unknown;
-  /** The provider's count for the prompt that this message answered, and that prompt's digest. */
-  counted?: { tokens: number; digest: string };
+  /** The digest of the prompt that this message answered, as it was sent. */
+  prefix?: string;
+  /** The provider's count for that prompt. */
+  prefixTokens?: number;
 }
 
 export interface Usage {

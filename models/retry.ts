@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "./attempt.ts";
 import type { Call } from "./call.ts";
 import { ContextOverflowError, ModelError } from "./errors.ts";
-import { adapt, explain, isOverflow, isTransient } from "./failure.ts";
+import { adapt, explain, isOverflow, isStaleReasoning, isTransient } from "./failure.ts";
+import { historyFor, withoutEchoes } from "./history.ts";
 import { openAccount } from "./ledger.ts";
 import type { Meter } from "./meter.ts";
 import { factsOf } from "./price.ts";
@@ -24,8 +25,10 @@ export interface Progress {
 
 /** Asks one route, a bounded number of times. */
 export async function askRoute(meter: Meter, call: Call, route: Route, progress: Progress): Promise<Reply> {
-  const { price, contextTokens } = await factsOf(route);
-  const { prompt, role, signal } = call;
+  const facts = await factsOf(route);
+  const { contextTokens } = facts;
+  const { role, signal } = call;
+  let prompt = call.prompt;
   // Servers refuse a request whose prompt and allowance together pass the window.
   const room = Math.max(contextTokens - estimateTokens(prompt), contextTokens / 16);
   const ceiling = Math.ceil(
@@ -46,7 +49,7 @@ export async function askRoute(meter: Meter, call: Call, route: Route, progress:
     const result = await attempt(
       meter,
       account,
-      { route, prompt, outputTokens, contextTokens, cacheKey, price },
+      { ...facts, route, prompt: historyFor(route, prompt), outputTokens, cacheKey },
       call,
     );
     if (result.usage) progress.used.push(result.usage);
@@ -66,6 +69,10 @@ export async function askRoute(meter: Meter, call: Call, route: Route, progress:
     signal?.throwIfAborted();
     call.onRetry?.();
     if (isOverflow(failure)) throw new ContextOverflowError(explain(route, failure));
+    if (isStaleReasoning(failure) && prompt === call.prompt) {
+      prompt = withoutEchoes(prompt);
+      continue;
+    }
     if (adapt(route, failure, outputTokens)) continue;
     const wait =
       failure.details.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** failures * (0.75 + Math.random() / 2);

@@ -3,6 +3,7 @@ import type { Config } from "../store/config/schema.ts";
 import { UsageError } from "../store/errors.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Role } from "./meter.ts";
+import { proxyFor } from "./proxy.ts";
 
 export const OFFLINE = "offline";
 
@@ -27,6 +28,8 @@ export interface Route extends Listing {
   baseUrl: URL;
   key?: string;
   keyVariable?: string;
+  proxy?: URL;
+  /** How long to wait for the response, and for each event after it. */
   timeoutMs: number;
   attempts: number;
   /** What this server turned out to need, learnt from its refusals and kept while the profile is unchanged. */
@@ -93,17 +96,22 @@ export function listingOf({ config }: Profile, name: string): Listing {
   const builtIn = BUILT_IN.get(provider);
   const own = config.providers[provider];
   const address = own?.base_url ?? builtIn?.url;
-  const usualApi = builtIn?.api ?? "openai";
+  const baseUrl = address ? new URL(address) : undefined;
   return {
     name,
     provider,
     model: model.join("/"),
-    // Ollama serves OpenAI's format under /v1.
-    api: own?.api ?? (usualApi === "ollama" && /\/v1\/?$/.test(address ?? "") ? "openai" : usualApi),
-    baseUrl: address ? new URL(address) : undefined,
+    api: own?.api ?? usualApi(builtIn?.api, baseUrl),
+    baseUrl,
     settings: config.models[name] ?? {},
     usualContext: builtIn?.context ?? 32_768,
   };
+}
+
+function usualApi(builtIn: Api | undefined, baseUrl: URL | undefined): Api {
+  if (/(^|\.)api\.openai\.com$/.test(baseUrl?.hostname ?? "")) return "responses";
+  // Ollama serves OpenAI's format under /v1.
+  return builtIn === "ollama" && /\/v1\/?$/.test(baseUrl?.pathname ?? "") ? "openai" : (builtIn ?? "openai");
 }
 
 function buildRoute(profile: Profile, name: string): Route {
@@ -126,6 +134,7 @@ function buildRoute(profile: Profile, name: string): Route {
     ...listing,
     baseUrl,
     ...findKey(profile, name, own, BUILT_IN.get(provider)?.keys ?? []),
+    proxy: proxyFor(baseUrl, profile),
     timeoutMs: (own.timeout_seconds ?? 300) * 1000,
     attempts: own.attempts ?? 3,
     quirks: {
@@ -160,8 +169,14 @@ function findKey(
   return { key, keyVariable };
 }
 
-export function isOpenRouter({ provider, baseUrl }: Route): boolean {
-  return provider === "openrouter" || baseUrl.hostname === "openrouter.ai";
+export function isOpenRouter({ provider, baseUrl }: Listing): boolean {
+  return provider === "openrouter" || baseUrl?.hostname === "openrouter.ai";
+}
+
+/** Whether the server is one of the built-in ones that charge. */
+export function isPaid(listing: Listing): boolean {
+  const paid = [...BUILT_IN.values()].filter(({ keys }) => keys.length > 0);
+  return isOpenRouter(listing) || paid.some(({ url }) => new URL(url).host === listing.baseUrl?.host);
 }
 
 /** Where a route's own settings go. A model's name may hold dots, so it is given as a line of YAML. */

@@ -1,17 +1,9 @@
 import { Failure } from "./failure.ts";
-import { historyFor } from "./history.ts";
-import { postForEvents } from "./http.ts";
-import type { Reading } from "./price.ts";
+import { requestEvents } from "./http.ts";
 import type { Reply } from "./prompt.ts";
 import { callsWrittenAsText, toolCallsOf, VisibleText } from "./reply.ts";
-import type { Api } from "./route.ts";
-import { anthropic } from "./wires/anthropic.ts";
-import { google } from "./wires/google.ts";
-import { ollama } from "./wires/ollama.ts";
-import { openai } from "./wires/openai.ts";
-import type { Ask, Draft, Wire } from "./wires/wire.ts";
-
-const WIRES: Record<Api, Wire> = { openai, anthropic, google, ollama };
+import { WIRES } from "./wires/table.ts";
+import type { Ask, Draft } from "./wires/wire.ts";
 
 export interface Listener {
   signal?: AbortSignal;
@@ -21,32 +13,32 @@ export interface Listener {
 }
 
 /** A failed request has a reading too: it may have been paid for. */
-export type Outcome = { reading: Reading } & ({ reply: Reply; failure?: undefined } | { failure: Failure });
+export type Outcome = { reading: Draft } & ({ reply: Reply; failure?: undefined } | { failure: Failure });
 
 /** One request, with no retry and no accounting. */
 export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Promise<Outcome> {
   const { route } = ask;
   const wire = WIRES[route.api];
-  const { path, headers, body } = wire.request({ ...ask, prompt: historyFor(route, ask.prompt) });
-  const url = new URL(route.baseUrl.pathname.replace(/\/+$/, "") + path, route.baseUrl);
-  for (const [name, value] of route.baseUrl.searchParams) url.searchParams.set(name, value);
-  const post = {
-    url,
-    headers: Object.fromEntries(
-      Object.entries({ ...headers, "content-type": "application/json", "user-agent": "athar" }).filter(
-        ([, value]) => value,
-      ),
-    ),
-    body: JSON.stringify(withOptions(body, route.settings.options), wellFormed),
-    timeoutMs: route.timeoutMs,
-    signal,
-  };
+  const { path, body } = wire.request(ask);
+  const json = JSON.stringify(withOptions(body, route.settings.options), wellFormed);
 
   const visible = new VisibleText(onText);
-  const draft: Draft = { calls: [], addText: (delta) => visible.add(delta) };
+  const draft: Draft = {
+    calls: [],
+    textBytes: 0,
+    addText(delta) {
+      draft.textBytes += Buffer.byteLength(delta);
+      visible.add(delta);
+    },
+  };
   let failure: Failure | undefined;
   try {
-    const { saidDone } = await postForEvents(post, wire.reader(draft, route) as (event: object) => void);
+    const request = { path, headers: wire.headers(route), body: json, signal };
+    const { saidDone } = await requestEvents(
+      route,
+      request,
+      wire.reader(draft, route) as (event: object) => void,
+    );
     // A proxy says [DONE] even after a drop upstream, but then it has no counts to give.
     if (saidDone && draft.usage && !draft.fault) {
       draft.finish ??= "stop";
@@ -55,6 +47,9 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
   } catch (error) {
     failure = error instanceof Failure ? error : new Failure(`the reply could not be read (${error})`);
   }
+  // A refusal can come as a stream's first event, after a status of 200.
+  const isUntouched = !draft.usage && draft.textBytes === 0 && draft.calls.length === 0;
+  if (failure?.details.status && failure.details.status < 500 && isUntouched) failure.details.unbilled = true;
   if (!draft.finish) {
     return {
       reading: draft,

@@ -29,22 +29,39 @@ export function estimateTokens(prompt: Prompt): number {
   return Math.ceil(texts.reduce((tokens, text) => tokens + 4 + Buffer.byteLength(text) / 3.5, 0));
 }
 
+/** Identifies a prompt as far as it has been added, so that a reply can be matched with what it answered. */
+export class Prefix {
+  private readonly hash = createHash("sha256");
+
+  constructor(prompt: Prompt) {
+    this.hash.update(frontOf(prompt));
+  }
+
+  /** Returns the text that stands for the message. */
+  add(message: PromptMessage): string {
+    const echoed = message.role === "assistant" ? JSON.stringify(message.echo?.data) : undefined;
+    const content = contentOf(message) + (echoed ?? "");
+    this.hash.update(`\0${message.role}\0`).update(content);
+    return content;
+  }
+
+  digest(): string {
+    return this.hash.copy().digest("base64url").slice(0, 16);
+  }
+}
+
 /**
  * The most tokens that a prompt can be, for reserving money. No token is shorter than a byte, but that bound
  * is some four times too high. So where the prompt begins with one that this route has already counted, which
  * `digest` proves, only the rest is bounded by its bytes.
  */
 export function boundTokens(prompt: Prompt, route: string): { tokens: number; digest: string } {
-  const front = frontOf(prompt);
-  const hash = createHash("sha256").update(front);
-  const digest = (): string => hash.copy().digest("base64url").slice(0, 16);
-  let tokens = PREAMBLE_TOKENS + Buffer.byteLength(front);
+  const prefix = new Prefix(prompt);
+  let tokens = PREAMBLE_TOKENS + Buffer.byteLength(frontOf(prompt));
   for (const message of prompt.messages) {
     const echo = message.role === "assistant" && message.echo?.route === route ? message.echo : undefined;
-    if (echo?.counted && echo.counted.digest === digest()) tokens = Math.min(tokens, echo.counted.tokens);
-    const content = contentOf(message) + (JSON.stringify(echo?.data) ?? "");
-    hash.update(`\0${message.role}\0`).update(content);
-    tokens += FRAME_TOKENS + Buffer.byteLength(content);
+    if (echo?.prefixTokens && echo.prefix === prefix.digest()) tokens = Math.min(tokens, echo.prefixTokens);
+    tokens += FRAME_TOKENS + Buffer.byteLength(prefix.add(message));
   }
-  return { tokens, digest: digest() };
+  return { tokens, digest: prefix.digest() };
 }

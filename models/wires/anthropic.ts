@@ -61,6 +61,9 @@ function blocksOf(message: PromptMessage): Block[] {
 
 /** The Messages API. */
 export const anthropic: Wire<Event> = {
+  headers: ({ key }) => ({ "x-api-key": key, "anthropic-version": "2023-06-01" }),
+  listPath: (route) => `${versionFor(route, "v1")}/models?limit=1000`,
+
   request({ route, prompt, outputTokens, cacheKey }) {
     const system = textBlocks(prompt.system);
     const turns = alternate(prompt.messages, blocksOf);
@@ -80,7 +83,6 @@ export const anthropic: Wire<Event> = {
     }));
     return {
       path: `${versionFor(route, "v1")}/messages`,
-      headers: { "x-api-key": route.key, "anthropic-version": "2023-06-01" },
       body: {
         model: route.model,
         tools: tools.length > 0 ? tools : undefined,

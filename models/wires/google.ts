@@ -57,12 +57,15 @@ function contentsOf(messages: PromptMessage[]): object[] {
 /** Other endings, such as MALFORMED_FUNCTION_CALL, are faults. */
 function finishOf(reason: string): Draft["finish"] {
   if (reason === "STOP") return "stop";
-  if (reason === "MAX_TOKENS") return "length";
+  if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "length";
   return REFUSALS.test(reason) ? "refused" : undefined;
 }
 
 /** The Gemini API. It caches repeated beginnings by itself. */
 export const google: Wire<Chunk> = {
+  headers: ({ key }) => ({ "x-goog-api-key": key }),
+  listPath: (route) => `${versionFor(route, "v1beta")}/models?pageSize=1000`,
+
   request({ route, prompt, outputTokens }) {
     // `parameters` takes only a subset of OpenAPI; `parametersJsonSchema` takes JSON Schema.
     const functionDeclarations = prompt.tools.map(
@@ -75,7 +78,6 @@ export const google: Wire<Chunk> = {
     const model = encodeURIComponent(route.model.replace(/^models\//, ""));
     return {
       path: `${versionFor(route, "v1beta")}/models/${model}:streamGenerateContent?alt=sse`,
-      headers: { "x-goog-api-key": route.key },
       body: {
         systemInstruction: prompt.system ? { parts: [{ text: prompt.system }] } : undefined,
         tools: functionDeclarations.length > 0 ? [{ functionDeclarations }] : undefined,

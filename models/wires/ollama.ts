@@ -4,6 +4,7 @@ import { bearer, functionTools, type Wire } from "./wire.ts";
 interface Line {
   message?: {
     content?: string;
+    thinking?: string;
     tool_calls?: { id?: string; function: { name: string; arguments?: object } }[];
   };
   done?: boolean;
@@ -18,6 +19,7 @@ function encode(message: PromptMessage): object {
   if (message.role === "tool") return { ...plain, tool_name: message.name, tool_call_id: message.callId };
   return {
     ...plain,
+    thinking: message.echo?.data,
     tool_calls: message.toolCalls.map(({ id, name, args }) => ({ id, function: { name, arguments: args } })),
   };
 }
@@ -27,9 +29,11 @@ function encode(message: PromptMessage): object {
  * machines, and silently drops the start of any longer prompt.
  */
 export const ollama: Wire<Line> = {
+  headers: bearer,
+  listPath: () => "/api/tags",
+
   request: ({ route, prompt, outputTokens, contextTokens }) => ({
     path: "/api/chat",
-    headers: bearer(route),
     body: {
       model: route.model,
       messages: [
@@ -45,6 +49,7 @@ export const ollama: Wire<Line> = {
 
   reader: (draft) => (line) => {
     draft.addText(line.message?.content ?? "");
+    if (line.message?.thinking) draft.echo = `${draft.echo ?? ""}${line.message.thinking}`;
     for (const { id = "", function: call } of line.message?.tool_calls ?? []) {
       draft.calls.push({ id, name: call.name, args: JSON.stringify(call.arguments ?? {}) });
     }

@@ -58,8 +58,7 @@ const FAULTS = ["error", "insufficient_system_resource", "abort"];
 function encode(message: PromptMessage, { quirks }: Route): object {
   if (message.role === "user") return { role: "user", content: message.text };
   if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
-  const { extras, ...reasoning } = (message.echo?.data ?? {}) as Reasoning;
-  if (quirks.reasoningRequired) reasoning.reasoning_content ??= "";
+  const { extras, reasoning_content, reasoning_details } = (message.echo?.data ?? {}) as Reasoning;
   const calls = message.toolCalls.map(({ id, name, args }, position) => ({
     id,
     type: "function",
@@ -69,7 +68,8 @@ function encode(message: PromptMessage, { quirks }: Route): object {
   return {
     role: "assistant",
     content: message.text || null,
-    ...reasoning,
+    reasoning_content: reasoning_content ?? (quirks.reasoningRequired ? "" : undefined),
+    reasoning_details,
     tool_calls: calls.length > 0 ? calls : undefined,
   };
 }
@@ -110,11 +110,13 @@ function addDetail(details: Detail[], piece: Detail): void {
   Object.assign(last, Object.fromEntries(filled), { [field]: (last[field] ?? "") + (piece[field] ?? "") });
 }
 
-/** Chat Completions, as OpenAI and the servers that follow it speak it. */
+/** Chat Completions, as OpenRouter, local servers and most other providers speak it. */
 export const openai: Wire<Chunk> = {
+  headers: bearer,
+  listPath: () => "/models",
+
   request: ({ route, prompt, outputTokens, cacheKey }) => ({
     path: "/chat/completions",
-    headers: bearer(route),
     body: {
       model: route.model,
       messages: [
@@ -125,7 +127,6 @@ export const openai: Wire<Chunk> = {
       [route.quirks.completionTokens ? "max_completion_tokens" : "max_tokens"]: outputTokens,
       stream: true,
       stream_options: route.quirks.streamOptions ? { include_usage: true } : undefined,
-      prompt_cache_key: route.baseUrl.hostname === "api.openai.com" ? cacheKey : undefined,
       ...(cacheKey &&
         isOpenRouter(route) &&
         route.model.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),

@@ -21,12 +21,16 @@ export interface Draft extends Reading {
   /** The provider's word for an ending that is no reply at all. */
   fault?: string;
   echo?: unknown;
+  textBytes: number;
   addText(delta: string): void;
 }
 
 /** One provider's dialect: how to ask, and how to read each event of the answer. */
 export interface Wire<Event = never> {
-  request(ask: Ask): { path: string; headers: Record<string, string | undefined>; body: object };
+  headers(route: Route): Record<string, string | undefined>;
+  /** Where the server lists its models. */
+  listPath(route: Route): string;
+  request(ask: Ask): { path: string; body: object };
   /** Returns the function that folds each event into the draft. */
   reader(draft: Draft, route: Route): (event: Event) => void;
 }

@@ -5,7 +5,10 @@ const dollars = z.number().nonnegative();
 const fields = z.record(z.string(), z.unknown());
 
 const provider = z.strictObject({
-  api: z.enum(["openai", "anthropic", "google", "ollama"]).optional().describe("The wire format. Default: openai."),
+  api: z
+    .enum(["openai", "responses", "anthropic", "google", "ollama"])
+    .optional()
+    .describe("The wire format. Default: openai (Chat Completions), or responses at api.openai.com."),
   base_url: z
     .url({ protocol: /^https?$/, error: "expected an address, such as http://127.0.0.1:8080/v1" })
     .optional()
@@ -76,7 +79,9 @@ export const modelSettings = {
       session_usd: dollars.optional().describe("Dollars for a session and those it was compacted from."),
       day_usd: dollars
         .optional()
-        .describe("Dollars for a UTC day. Default: 20, on models with a known price."),
+        .describe(
+          "Dollars for a UTC day. Default: 20, on models with a known price and at built-in providers.",
+        ),
     })
     .prefault({}),
 };

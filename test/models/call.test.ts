@@ -115,6 +115,7 @@ test("retries and a fallback are one step, charged for every paid reply", async 
 test.each([
   [{ status: 429, headers: { "retry-after": "3600" } }, "Try again in 3600 s."],
   [{ status: 429, error: "insufficient_quota" }, "Add credit"],
+  [{ status: 400, error: "To use function tools, use /v1/responses" }, "providers.local.api responses"],
   [{ status: 404 }, "Check the model's name"],
 ])("%j is not tried again", async (reply, cure) => {
   await expect((await metered([reply])).call()).rejects.toThrow(cure);
@@ -125,9 +126,18 @@ test.each([
   "prompt is too long: 210000 tokens > 200000 maximum",
   "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
   "the request exceeds the available context size, try increasing it",
+  "Your input exceeds the context window of this model.",
+  "Input length 9000 exceeds the maximum allowed input length of 8192 tokens.",
+  "Range of input length should be [1, 129024]",
+  "Prompt exceeds max length",
 ])("an overflow goes to the caller, not to a fallback: %s", async (error) => {
   const { call } = await metered([{ status: 400, error }], { config: { fallbacks: ["local/spare"] } });
   await expect(call()).rejects.toThrow(ContextOverflowError);
+});
+
+test("throttling that speaks of tokens is no overflow", async () => {
+  const events = [{ error: { message: "ThrottlingException: Too many tokens, please try again in 5ms." } }];
+  expect((await (await metered([{ events }, "ok"])).call()).text).toBe("ok");
 });
 
 test("a field that the server refuses is changed, and stays changed", async () => {

@@ -3,28 +3,12 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { Prompt, Reply } from "../../models/prompt.ts";
-import { HI, LOOKUP, metered } from "./support.ts";
-
-/** The prompt after `reply`, as it is once stored and read back. */
-function after(
-  prompt: Prompt,
-  { text, toolCalls, echo }: Pick<Reply, "text" | "toolCalls" | "echo">,
-): Prompt {
-  const results = toolCalls.map(({ id, name }) => ({
-    role: "tool",
-    callId: id,
-    name,
-    text: "found",
-    isError: false,
-  }));
-  const next = results.length > 0 ? results : [{ role: "user", text: "go on" }];
-  const messages = [...prompt.messages, { role: "assistant", text, toolCalls, echo }, ...next];
-  return JSON.parse(JSON.stringify({ ...prompt, messages }));
-}
+import type { Prompt } from "../../models/prompt.ts";
+import { after, HI, LOOKUP, metered } from "./support.ts";
 
 describe.each([
   ["openai", "/v1/chat/completions", { authorization: "Bearer k-123" }],
+  ["responses", "/v1/responses", { authorization: "Bearer k-123" }],
   ["anthropic", "/v1/messages", { "x-api-key": "k-123" }],
   ["google", "/v1/models/test:streamGenerateContent?alt=sse", { "x-goog-api-key": "k-123" }],
 ] as const)("%s", (wire, path, headers) => {
@@ -46,7 +30,11 @@ describe.each([
     for (let round = 0; round < 40; round++) prompt = after(prompt, await call({ prompt }));
 
     const sent = model.requests.map(({ body }) =>
-      JSON.stringify([body.tools, body.system ?? body.systemInstruction, body.messages ?? body.contents])
+      JSON.stringify([
+        body.tools,
+        body.system ?? body.systemInstruction,
+        body.messages ?? body.contents ?? body.input,
+      ])
         .replaceAll(',"cache_control":{"type":"ephemeral"}', "")
         .slice(0, -2),
     );
@@ -144,6 +132,15 @@ test.each([
   );
   expect(messages.filter(({ role }) => role === "assistant")).toHaveLength(4);
   expect(system).toBe("half an emoji \ufffd");
+});
+
+test("Mistral never gets a user's message straight after a tool's", async () => {
+  const { call, model } = await metered(["ok"], { config: { model: "local/mistral-large" } });
+  const { messages } = after(HI, { text: "", toolCalls: [{ id: "a", name: "lookup", args: {} }] });
+  await call({ prompt: { ...HI, messages: [...messages, ...HI.messages] } });
+  expect(model.requests[0].messages.map(({ role }) => role).join()).toBe(
+    "user,assistant,tool,assistant,user",
+  );
 });
 
 test("a model's options add fields but cannot raise the allowance", async () => {

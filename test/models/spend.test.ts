@@ -2,7 +2,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { BudgetError } from "../../models/errors.ts";
 import { chargeFee, openAccount, recordUsage } from "../../models/ledger.ts";
+import { factsOf } from "../../models/price.ts";
 import type { Prompt } from "../../models/prompt.ts";
+import { listingOf } from "../../models/route.ts";
 import { boundTokens } from "../../models/tokens.ts";
 import { costOf, formatCost, formatSessionCost, formatTurnCost, formatUsd } from "../../store/cost.ts";
 import { LeaseLostError } from "../../store/errors.ts";
@@ -67,6 +69,35 @@ test("calls that only the provider prices still stop at the default daily limit"
   await call();
   await expect(call()).rejects.toThrow("daily limit of $20.00");
 });
+
+test("an unlisted model at a paid provider is held to the default limit, and its cost stays unknown", async () => {
+  const config = published("openrouter/maker/just-released");
+  const { call, cost, meter } = await metered([{ text: "ok", usage: { input: 2e6 } }], { config });
+  await call();
+  expect(await cost()).toMatchObject({ usd: null, state: "unavailable" });
+  await expect(call()).rejects.toThrow(/daily limit of \$20.00.*whose cost is unknown.*\n.*no known price/);
+
+  const assumed = async (name: string) => Boolean((await factsOf(listingOf(meter.profile, name))).assumed);
+  expect([await assumed("anthropic/claude-next"), await assumed("local/alias")]).toEqual([true, false]);
+});
+
+test.each(["openai", "anthropic"] as const)(
+  "%s: a cancel counts for what could be written by then",
+  async (wire) => {
+    const config = { models: { "local/test": { price: { input: 1, output: 1000 } } } };
+    const { call, rows } = await metered([{ text: "So far", hang: true }], { wire, config });
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const stop = new AbortController();
+    const onText = () => {
+      if (!stop.signal.aborted) vi.advanceTimersByTime(2000);
+      stop.abort(new Error("stopped"));
+    };
+    await expect(call({ signal: stop.signal, onText })).rejects.toThrow("stopped");
+    // Two seconds of thought, of the $8.19 that was reserved.
+    expect((await rows())[0].uncertain_nanos / 1e9).toBeCloseTo(1, 1);
+  },
+);
 
 test("no price or no usage is never $0.00", async () => {
   const { call, cost, meter } = await metered(["a", { text: "b", usage: null }, costing(0.42)]);

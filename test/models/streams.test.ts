@@ -8,7 +8,7 @@ const piece = (call: object) => delta({ tool_calls: [call] });
 const STOP = delta({}, "stop");
 const read = async (...events: object[]) => (await metered([{ events }])).call();
 
-describe.each(["openai", "anthropic", "google"] as const)("%s", (wire) => {
+describe.each(["openai", "responses", "anthropic", "google"] as const)("%s", (wire) => {
   test("streams text, calls and usage", async () => {
     const toolCalls = [{ name: "lookup", args: { word: "أثر" } }, { name: "lookup" }];
     const usage = { input: 100, cached: 60, output: 9 };

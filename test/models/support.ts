@@ -1,6 +1,6 @@
 import { type Call, callModel } from "../../models/call.ts";
 import type { Meter } from "../../models/meter.ts";
-import type { Prompt } from "../../models/prompt.ts";
+import type { Prompt, Reply } from "../../models/prompt.ts";
 import { Trace } from "../../traces/trace.ts";
 import { type HomeOptions, tempStore } from "../support/home.ts";
 import { modelServer } from "../support/model-server.ts";
@@ -38,4 +38,21 @@ export async function metered(script: Script, { wire, config, ...options }: Opti
     rows: () => store.spend.rowsOfTrace("turn"),
     cost: async () => (await store.spend.ofTrace("turn")).total,
   };
+}
+
+/** The prompt after `reply`, as it is once stored and read back. */
+export function after(
+  prompt: Prompt,
+  { text, toolCalls, echo }: Pick<Reply, "text" | "toolCalls" | "echo">,
+): Prompt {
+  const results = toolCalls.map(({ id, name }) => ({
+    role: "tool",
+    callId: id,
+    name,
+    text: "found",
+    isError: false,
+  }));
+  const next = results.length > 0 ? results : [{ role: "user", text: "go on" }];
+  const messages = [...prompt.messages, { role: "assistant", text, toolCalls, echo }, ...next];
+  return JSON.parse(JSON.stringify({ ...prompt, messages }));
 }

@@ -1,4 +1,4 @@
-export type Wire = "openai" | "anthropic" | "google";
+export type Wire = "openai" | "responses" | "anthropic" | "google";
 
 export interface Counts {
   /** Includes `cached`. */
@@ -67,6 +67,44 @@ const openai: Dialect = {
         delta({}, finish === "stop" && calls.length > 0 ? "tool_calls" : finish),
         ...(counts ? [{ choices: [], usage: counts }] : []),
       ],
+    };
+  },
+};
+
+const responses: Dialect = {
+  read(body) {
+    const messages: SeenMessage[] = [];
+    for (const { type, role, content, output, call_id, name, arguments: args } of body.input) {
+      if (role) messages.push(said(role, textOf(content)));
+      if (type === "function_call_output") messages.push(said("tool", output));
+      if (type !== "function_call") continue;
+      if (messages.at(-1)?.role !== "assistant") messages.push(said("assistant", ""));
+      messages.at(-1)?.toolCalls.push({ id: call_id, name, args: JSON.parse(args) });
+    }
+    const tools = body.tools.map((tool: any) => tool.name);
+    return { system: body.instructions ?? "", messages, tools, maxOutputTokens: body.max_output_tokens };
+  },
+  write({ text, toolCalls, finish, usage }) {
+    const done = (item: object) => ({ type: "response.output_item.done", item });
+    const response = {
+      incomplete_details: finish === "length" ? { reason: "max_output_tokens" } : null,
+      usage: usage && {
+        input_tokens: usage.input,
+        input_tokens_details: { cached_tokens: usage.cached },
+        output_tokens: usage.output,
+      },
+    };
+    return {
+      content: [
+        { type: "response.created", response: { error: null, usage: null } },
+        ...words(text).map((delta) => ({ type: "response.output_text.delta", delta })),
+        ...(text ? [done({ type: "message", content: [{ type: "output_text", text }] })] : []),
+        ...toolCalls.flatMap(({ id, name, args }) => [
+          { type: "response.function_call_arguments.delta", delta: json(args) },
+          done({ type: "function_call", id: `fc_${id}`, call_id: id, name, arguments: json(args) }),
+        ]),
+      ],
+      ending: [{ type: finish === "length" ? "response.incomplete" : "response.completed", response }],
     };
   },
 };
@@ -155,4 +193,4 @@ const google: Dialect = {
 };
 
 /** The server's side of each wire format, written apart from the client's so that each checks the other. */
-export const DIALECTS: Record<Wire, Dialect> = { openai, anthropic, google };
+export const DIALECTS: Record<Wire, Dialect> = { openai, responses, anthropic, google };

@@ -17,8 +17,8 @@ export interface AlertOutlets {
     init: { method: string; headers: Record<string, string>; body: string; signal: AbortSignal },
     allowHosts: readonly string[],
   ): Promise<{ ok: boolean; status: number; body: { cancel(): Promise<void> } | null }>;
-  /** Tells the profile's owner in their chats. `key` is the same if it has to be called again. */
-  notify?(text: string, key: string): Promise<void>;
+  /** Queues a message to the profile's owner in their chats, through the store that it is given. */
+  notify?(text: string, store: Store): Promise<void>;
   log(line: string): void;
 }
 
@@ -69,7 +69,7 @@ export async function checkAlerts(
 
   const senders = {
     posted: (alert: Alert, event: AlertEvent) => postAlert(profile, outlets, alert, event, stop),
-    told: (alert: Alert, event: AlertEvent) => outlets.notify?.(textOf(alert, event), `${alert.id}:${event}`),
+    told: (alert: Alert, event: AlertEvent) => outlets.notify?.(textOf(alert, event), store),
   };
   const failures = new Set<string>();
   for (const alert of (await store.alerts.since(Date.now() - DAY_MS)).reverse()) {

@@ -1,0 +1,28 @@
+import { UsageError } from "../store/errors.ts";
+import type { Profile } from "../store/profile.ts";
+
+/** The proxy that HTTPS_PROXY and NO_PROXY give for an address. This machine is always reached directly. */
+export function proxyFor(url: URL, profile: Pick<Profile, "secret">): URL | undefined {
+  const variable = (name: string): string =>
+    (profile.secret(name) ?? profile.secret(name.toLowerCase()) ?? "").trim();
+  const proxy = variable("HTTPS_PROXY");
+  if (!proxy || url.protocol !== "https:") return undefined;
+  const exempt = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    ...variable("NO_PROXY")
+      .toLowerCase()
+      .split(/[\s,]+/),
+  ];
+  const names = [`.${url.hostname}`, `.${url.hostname}:${url.port || 443}`];
+  const covers = (entry: string): boolean =>
+    entry === "*" || names.some((name) => name.endsWith(entry.replace(/^(\*?\.)?/, ".")));
+  if (exempt.filter(Boolean).some(covers)) return undefined;
+
+  const address = proxy.includes("://") ? proxy : `http://${proxy}`;
+  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
+  throw new UsageError(
+    `HTTPS_PROXY must be an http:// or https:// address. To go without it, add ${url.hostname} to NO_PROXY.`,
+  );
+}
