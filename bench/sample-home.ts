@@ -18,7 +18,7 @@ import { flagTrace } from "../traces/review.ts";
 import { DAY_MS } from "../traces/vocabulary.ts";
 import { BILL, BILL_WITHOUT_SEARCH, EVERYDAY, FAILING, FILES, GATED, type Task } from "./sample-tasks.ts";
 
-const TURNS_BY_DAY = [14, 19, 22, 18, 24, 9, 7, 21, 26, 23, 28, 12, 10, 30];
+const TURNS_BY_DAY = [14, 17, 19, 16, 20, 9, 8, 18, 21, 19, 23, 12, 10, 26];
 const SENDER = { surface: "cli", by: "sample" };
 
 if (!process.argv[2]) throw new Error("Name a folder that does not exist yet.");
@@ -71,8 +71,10 @@ const config = {
   },
   web: { search: { engine: "searxng", url: `http://127.0.0.1:${(engine.address() as AddressInfo).port}` } },
   tool_fees: { web_search: 0.005 },
+  gateway: { workspace },
 };
-writeFileSync(join(home.profileFolder("default"), "config.yaml"), stringify(config));
+const configFile = join(home.profileFolder("default"), "config.yaml");
+writeFileSync(configFile, stringify(config));
 
 const database = await home.openDatabase();
 const athar = new Athar(home, database);
@@ -92,7 +94,7 @@ for (const [index, turns] of TURNS_BY_DAY.entries()) {
   const daysAgo = TURNS_BY_DAY.length - 1 - index;
   for (let left = turns; left > 0; left--) {
     shift = -daysAgo * DAY_MS - (left + 6) * 240_000;
-    await turn(random() < 0.07 ? pick(FAILING) : pick(EVERYDAY));
+    await turn(random() < 0.07 ? pick(FAILING) : pick(daysAgo === 0 ? [...EVERYDAY, BILL, BILL] : EVERYDAY));
   }
 }
 
@@ -116,4 +118,6 @@ await turn(BILL_WITHOUT_SEARCH);
 
 await athar.close();
 await Promise.all([database.close(), model.close(), once(engine.close(), "close")]);
+// The scripted servers are gone, so from here on the offline provider answers.
+writeFileSync(configFile, stringify({ gateway: config.gateway }));
 console.log(`ATHAR_HOME=${join(folder, "home")} athar serve`);

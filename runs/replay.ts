@@ -24,7 +24,7 @@ function startingStep(steps: StepRow[], from: number): StepRow {
   return beside.findLast(({ type }) => type === "tool") ?? step;
 }
 
-async function savedBy(store: Store, traceId: string, earlier: StepRow[]): Promise<Replay["saved"]> {
+export async function savedBy(store: Store, traceId: string, earlier: StepRow[]): Promise<Replay["saved"]> {
   const ids = new Set<string | null>(earlier.map(({ id }) => id));
   const charges = (await store.spend.rowsOfTrace(traceId)).filter(({ step_id }) => ids.has(step_id));
   // Steps can overlap, so their time is that of the intervals' union.

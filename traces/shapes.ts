@@ -69,6 +69,9 @@ const pairShape = z.object({
 });
 export type StepPair = z.infer<typeof pairShape>;
 
+/** What the steps that a replay does not take again had cost. */
+export const savedShape = z.object({ steps: z.number(), cost: costShape, duration_ms: z.number() });
+
 export const comparisonShape = z.object({
   shared_steps: z.number().describe("The steps of the left trace that a replay did not take again."),
   steps: z.array(pairShape),

@@ -19,11 +19,15 @@ export function refreshAll(): void {
   happenings.dispatchEvent(new Event("changed"));
 }
 
-/** Keeps a GET's answer current while the tab is visible. A failure leaves the last answer in place. */
-export function useResource<T>(path: string, pace: Pace<T> = CALM_MS): Resource<T> {
+/**
+ * Keeps a GET's answer current while the tab is visible, and reads it at once when `version` changes.
+ * A failure leaves the last answer in place.
+ */
+export function useResource<T>(path: string, pace: Pace<T> = CALM_MS, version = ""): Resource<T> {
   const [state, setState] = useState<{ path?: string; data?: T; error?: RequestError }>({});
   const delayAfter = useEffectEvent((data?: T) => (typeof pace === "function" ? pace(data) : pace));
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is a reason to read again.
   useEffect(() => {
     let reading = new AbortController();
     let timer: number | undefined;
@@ -41,7 +45,8 @@ export function useResource<T>(path: string, pace: Pace<T> = CALM_MS): Resource<
         const { data } = last;
         setState((state) => (state.data === data && !state.error ? state : { path, data }));
       } catch (error) {
-        if (!signal.aborted) setState({ path, data: last?.data, error: error as RequestError });
+        if (signal.aborted) return;
+        setState((state) => ({ ...(state.path === path && state), path, error: error as RequestError }));
       }
       const delay = delayAfter(last?.data);
       if (delay !== null && !signal.aborted) timer = window.setTimeout(readAgain, delay);
@@ -60,7 +65,7 @@ export function useResource<T>(path: string, pace: Pace<T> = CALM_MS): Resource<
       happenings.removeEventListener("changed", readAgain);
       document.removeEventListener("visibilitychange", readAgain);
     };
-  }, [path]);
+  }, [path, version]);
 
   return { data: state.data, error: state.error, stale: state.path !== path };
 }

@@ -9,6 +9,8 @@ import { Card } from "../ui/card.tsx";
 import { Money, sentence } from "../ui/values.tsx";
 import { Meter } from "./meter.tsx";
 
+const FEES = "Tool fees";
+
 function Costs({ title, parts, total }: { title: string; parts: [string, Cost][]; total: Cost }): ReactNode {
   return (
     <Card title={title}>
@@ -29,7 +31,7 @@ export function Breakdowns({ stats }: { stats: Stats }): ReactNode {
     ([, count]) => count > 0,
   );
   const models = stats.by_model.map(({ model, cost }): [string, Cost] => [model, cost]);
-  if (stats.tool_fees.usd) models.push(["Tool fees", stats.tool_fees]);
+  if (stats.tool_fees.usd) models.push([FEES, stats.tool_fees]);
   return (
     <div className="thirds">
       <Card title="How turns ended">
@@ -49,7 +51,7 @@ export function Breakdowns({ stats }: { stats: Stats }): ReactNode {
       </Card>
       <Costs
         title="Cost by role"
-        parts={stats.by_role.map(({ role, cost }) => [sentence(role), cost])}
+        parts={stats.by_role.map(({ role, cost }) => [role === "tool" ? FEES : sentence(role), cost])}
         total={stats.cost}
       />
       <Costs title="Cost by model" parts={models} total={stats.cost} />

@@ -38,7 +38,7 @@ function line(colour: string, days: Stats["days"]): Plot.Series {
     gradient.addColorStop(1, faded(colour, 0));
     return gradient;
   };
-  const points = { show: true, size: days.length > 30 ? 3 : 4.5, width: 0, fill: colour };
+  const points = { show: true, size: days.length > 30 ? 3 : 5, width: 1, fill: colour };
   return { stroke: colour, width: 1.75, fill, points };
 }
 
@@ -72,10 +72,6 @@ function draw(host: HTMLElement, { days, measure, onPoint }: Props): Plot {
       drag: { x: false },
       points: { show: false },
       sync: { key: "days" },
-      move: (plot, left, top) => [
-        left < 0 ? left : plot.valToPos(Math.round(plot.posToVal(left, "x")), "x"),
-        top,
-      ],
     },
     scales: { x: { time: false, range: [-0.5, last + 0.5] }, y: { range: [0, top] } },
     axes: [
@@ -88,7 +84,7 @@ function draw(host: HTMLElement, { days, measure, onPoint }: Props): Plot {
       },
       {
         ...axis,
-        size: 50,
+        size: 14 + 7 * Math.max(measure.tick(top).length, measure.tick(top / 2).length),
         grid: { stroke: borderTopColor, width: 1 },
         splits: () => [0, top / 2, top],
         values: (_, splits) => splits.map(measure.tick),

@@ -50,7 +50,7 @@ export function Trends({ stats }: { stats: Stats }): ReactNode {
         <section key={trend.title} className="card trend" aria-label={trend.title}>
           <h2>
             {trend.title}
-            <span>{day ? dayName(day.day) : `${stats.days.length} days`}</span>
+            <span className="period">{day ? dayName(day.day) : `${stats.days.length} days`}</span>
           </h2>
           <p>
             <strong>{trend.headline(day ?? stats)}</strong>

@@ -66,17 +66,19 @@ export function MarkForm({ trace }: { trace: TraceSummary }): ReactNode {
             value={note}
             onChange={({ target }) => setNote(target.value)}
           />
-          <button type="submit" disabled={saving.busy}>
-            Mark
-          </button>
-          <button
-            type="button"
-            className="quiet"
-            disabled={saving.busy}
-            onClick={() => save("PUT", { category: "fine", note })}
-          >
-            Looks fine
-          </button>
+          <span className="controls">
+            <button type="submit" disabled={saving.busy}>
+              Mark
+            </button>
+            <button
+              type="button"
+              className="quiet"
+              disabled={saving.busy}
+              onClick={() => save("PUT", { category: "fine", note })}
+            >
+              Looks fine
+            </button>
+          </span>
         </form>
       )}
       <Problem message={saving.error} />

@@ -30,7 +30,10 @@ export function ApprovalCard({ request, linked }: { request: ApprovalRequest; li
       type="button"
       className={className}
       disabled={deciding.busy}
-      onClick={() => deciding.run(() => send("POST", `/v1/approvals/${request.id}`, decision))}
+      // The second half of a double click could land on the next request, which moves up into this place.
+      onClick={({ detail }) =>
+        detail < 2 && deciding.run(() => send("POST", `/v1/approvals/${request.id}`, decision))
+      }
     >
       {label}
     </button>
@@ -61,7 +64,7 @@ export function ApprovalCard({ request, linked }: { request: ApprovalRequest; li
           {button("Deny", { type: "reject", message: reason.trim() || undefined }, "tinted bad")}
           <input
             aria-label="Reason for denying"
-            placeholder="A reason, for the model to read"
+            placeholder="Tell the model why"
             dir="auto"
             value={reason}
             onChange={({ target }) => setReason(target.value)}

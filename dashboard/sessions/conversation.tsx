@@ -54,13 +54,9 @@ export function Conversation({ session }: { session: Session }): ReactNode {
   const [limit, setLimit] = useState(PAGE);
   const active = status === "busy" || status === "interrupted";
   const pace = status === "busy" ? LIVE_MS : CALM_MS;
-  // The fragment makes them read again as soon as the session changes.
-  const version = `#${status} ${session.updated_at}`;
-  const messages = useResource<Message[]>(
-    withQuery(`/v1/sessions/${id}/messages`, { limit }) + version,
-    pace,
-  );
-  const runs = useResource<Run[]>(`/threads/${id}/runs?limit=20${version}`, pace).data ?? [];
+  const version = `${status} ${session.updated_at}`;
+  const messages = useResource<Message[]>(withQuery(`/v1/sessions/${id}/messages`, { limit }), pace, version);
+  const runs = useResource<Run[]>(`/threads/${id}/runs?limit=20`, pace, version).data ?? [];
   const open = runs.filter((run) => run.status === "running" || run.status === "pending").reverse();
   const live = useLiveTurn(id, (open.find((run) => run.status === "running") ?? open[0])?.run_id);
   return (

@@ -17,7 +17,8 @@ const TONES: Record<Finalization["status"], Tone> = {
 const LATEST = 8;
 
 function Job({ job }: { job: Finalization }): ReactNode {
-  const result = job.status === "done" ? `learned ${formatCount(job.learned, "fact")}` : job.error;
+  const waits = job.status === "pending" ? "waits for the auxiliary model" : "";
+  const result = job.status === "done" ? `learned ${formatCount(job.learned, "fact")}` : (job.error ?? waits);
   return (
     <div className="item">
       <Badge tone={TONES[job.status]}>{sentence(job.status)}</Badge>

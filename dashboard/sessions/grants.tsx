@@ -14,7 +14,7 @@ export function Grants(): ReactNode {
       {data.map(({ id, description, session_id, workspace }) => (
         <div key={id} className="item">
           <p>
-            {revealed(description)}{" "}
+            {revealed(description)},{" "}
             <span className="muted">
               {session_id ? (
                 <a href={`#/sessions/${session_id}`}>in one session</a>

@@ -7,22 +7,23 @@ import { LIVE_MS, refreshAll } from "../http/use-resource.ts";
 
 /** What a run has shown so far that the stored transcript may not hold yet. */
 export interface LiveTurn {
-  draft?: { id: string; text: string };
+  /** By message id. */
+  drafts: Record<string, string>;
   plan?: Plan;
   calls: { id: string; tool: string; args: object }[];
   notice?: string;
 }
 
-const NOTHING: LiveTurn = { calls: [] };
+const NOTHING: LiveTurn = { drafts: {}, calls: [] };
 
 function advance(turn: LiveTurn, event: Progress): LiveTurn {
   switch (event.type) {
     case "text": {
-      const before = turn.draft?.id === event.message_id ? turn.draft.text : "";
-      return { ...turn, draft: { id: event.message_id, text: before + event.text } };
+      const text = (turn.drafts[event.message_id] ?? "") + event.text;
+      return { ...turn, drafts: { ...turn.drafts, [event.message_id]: text } };
     }
     case "discard":
-      return { ...turn, draft: undefined };
+      return { ...turn, drafts: { ...turn.drafts, [event.message_id]: "" } };
     case "plan":
       return { ...turn, plan: event.plan };
     case "tool_start":

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Badge, type Tone } from "../ui/values.tsx";
+import { Badge, sentence, type Tone } from "../ui/values.tsx";
 import type { Session } from "./shapes.ts";
 
 const STATES: Record<Session["status"], [name: string, tone: Tone] | null> = {
@@ -17,7 +17,7 @@ const SURFACE_NAMES: Record<string, string> = {
 };
 
 export function surfaceName(kind: string): string {
-  return SURFACE_NAMES[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1);
+  return SURFACE_NAMES[kind] ?? sentence(kind);
 }
 
 export function SessionStatus({ session }: { session: Session }): ReactNode {

@@ -23,7 +23,11 @@ export const StoredMessage = memo(({ role, text, tool }: Message): ReactNode => 
 });
 
 export function LiveProgress({ turn, stored }: { turn: LiveTurn; stored: Message[] }): ReactNode {
-  const { draft, plan, calls, notice } = turn;
+  const { drafts, plan, calls, notice } = turn;
+  const begun = Object.entries(drafts);
+  const unstored = begun.slice(
+    begun.findLastIndex(([id]) => stored.some((message) => message.id === id)) + 1,
+  );
   return (
     <>
       {plan && (
@@ -31,7 +35,7 @@ export function LiveProgress({ turn, stored }: { turn: LiveTurn; stored: Message
           <Markdown text={`**${plan.goal}**\n\n${plan.steps.map((step) => `1. ${step}`).join("\n")}`} />
         </div>
       )}
-      {draft && !stored.some(({ id }) => id === draft.id) && <Markdown text={draft.text} />}
+      {unstored.map(([id, text]) => text && <Markdown key={id} text={text} />)}
       {calls.map(({ id, tool, args }) => (
         <p key={id} className="aside running">
           <strong>{tool}</strong>

@@ -23,7 +23,9 @@ function Side({ name, trace }: { name: string; trace: TraceView }): ReactNode {
         {trace.question}
       </strong>
       <Facts trace={trace} />
-      <Answer trace={trace} />
+      <div className="excerpt">
+        <Answer trace={trace} />
+      </div>
     </Card>
   );
 }

@@ -81,7 +81,7 @@ function Search({ words }: { words: string }): ReactNode {
 }
 
 export function Filters({ filter }: { filter: Filter }): ReactNode {
-  const used = useResource<Stats>("/v1/stats?days=30", null).data?.by_tool.map(({ tool }) => tool) ?? [];
+  const used = useResource<Stats>("/v1/stats", null).data?.by_tool.map(({ tool }) => tool) ?? [];
   const tools = [...new Set([...used, ...(filter.tool ? [filter.tool] : [])])].sort();
   return (
     <search className="filters">

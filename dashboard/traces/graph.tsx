@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
 import type { TraceView } from "../../traces/shapes.ts";
-import { LIVE_MS, useResource } from "../http/use-resource.ts";
+import { useResource } from "../http/use-resource.ts";
 import { drawingOf, type GraphShape } from "./graph-layout.ts";
 
 interface Props {
@@ -75,10 +75,10 @@ function GraphDrawing({ graph, path, status }: Props): ReactNode {
 
 export function PathTaken({ trace }: { trace: TraceView }): ReactNode {
   const graph = useResource<GraphShape>(`/assistants/${encodeURIComponent(trace.graph_id)}/graph`, null);
-  // The status in the address makes it read once more when the turn ends.
   const path = useResource<string[][]>(
-    `/v1/traces/${trace.id}/path#${trace.status}`,
-    trace.status === "running" ? LIVE_MS : null,
+    `/v1/traces/${trace.id}/path`,
+    null,
+    `${trace.status} ${trace.step_count}`,
   );
   const error = graph.error ?? path.error;
   if (error) return <p className="muted">The graph cannot be shown: {error.message}</p>;

@@ -2,13 +2,21 @@ import type { ReactNode } from "react";
 import { revealed } from "../../tools/visible.ts";
 import { formatCount, formatDuration } from "../../traces/format.ts";
 import type { StepView } from "../../traces/shapes.ts";
-import { Money } from "../ui/values.tsx";
+import { Money, sentence } from "../ui/values.tsx";
 import { tokensOf } from "./facts.tsx";
 
-/** The model, or the first argument that is text: usually the path, query or command. */
+/** Each argument as text, so that a command or a file's content reads as it was written. */
+function argumentsOf({ arguments: given }: StepView): [name: string, text: string][] {
+  const named =
+    typeof given === "object" && given !== null ? Object.entries(given) : [["input", given] as const];
+  return named
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value, null, 2)]);
+}
+
+/** The model, or the first argument: usually the path, query or command. */
 function hintOf(step: StepView): string {
-  const first = Object.values(step.arguments ?? {}).find((value) => typeof value === "string");
-  return step.model ?? (first as string | undefined)?.slice(0, 120) ?? "";
+  return step.model ?? argumentsOf(step)[0]?.[1].slice(0, 120) ?? "";
 }
 
 export function StepName({ step }: { step: StepView }): ReactNode {
@@ -46,9 +54,9 @@ export function StepDetail({ step }: { step: StepView }): ReactNode {
   const cut = result && result_length && result_length > result.length;
   return (
     <>
-      {step.arguments !== undefined && (
-        <Field name="Arguments" text={revealed(JSON.stringify(step.arguments, null, 2))} />
-      )}
+      {argumentsOf(step).map(([name, text]) => (
+        <Field key={name} name={sentence(name)} text={revealed(text)} />
+      ))}
       {error && <Field name="Error" text={error} failed />}
       {result && result !== error && (
         <Field

@@ -15,9 +15,10 @@ export interface Bar {
 /** Places steps on one time axis. A step that has not ended lasts until `until`. */
 export function timelineOf(steps: StepView[], until: number): Bar[] {
   const origin = Date.parse(steps[0]?.started_at ?? "");
-  let [reached, cut] = [origin, 0];
+  let [began, reached, cut] = [origin, origin, 0];
   const bars = steps.map((step) => {
-    const began = Math.max(origin, Date.parse(step.started_at));
+    // Steps are in order, though the clocks of two gateways may not be.
+    began = Math.max(began, Date.parse(step.started_at));
     const length = step.duration_ms ?? Math.max(0, until - began);
     const paused_ms = began - reached > PAUSE_MS ? began - reached : 0;
     cut += paused_ms;

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { formatCount } from "../../traces/format.ts";
 import type { TraceView } from "../../traces/shapes.ts";
 import { send } from "../http/request.ts";
 import { useResource } from "../http/use-resource.ts";
@@ -13,7 +12,7 @@ import { Loaded } from "../ui/states.tsx";
 import { Answer, Facts, tokensOf } from "./facts.tsx";
 import { PathTaken } from "./graph.tsx";
 import { paceFor } from "./outcome.tsx";
-import { Waterfall } from "./waterfall.tsx";
+import { Legend, Waterfall } from "./waterfall.tsx";
 
 /** A longer question is also shown whole, under the heading. */
 const HEADING_CHARACTERS = 140;
@@ -61,11 +60,7 @@ export function TracePage({ id }: { id: string }): ReactNode {
             {trace.status === "waiting" && <Approvals only={trace.session_id} />}
             <div className="with-side">
               <div className="stack">
-                <Card
-                  title="Steps"
-                  aside={<span className="muted">{formatCount(trace.steps.length, "step")}</span>}
-                  flush
-                >
+                <Card title="Steps" aside={<Legend />} flush>
                   <Waterfall trace={trace} />
                 </Card>
                 {trace.question.length > HEADING_CHARACTERS && (

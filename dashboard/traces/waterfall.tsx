@@ -12,6 +12,16 @@ function firstFailure({ steps, stop_reason }: TraceView): StepView | undefined {
   return stop_reason === "answer" ? undefined : steps.find(({ error }) => error);
 }
 
+export function Legend(): ReactNode {
+  return (
+    <span className="legend" aria-hidden="true">
+      <span className="model">Model</span>
+      <span className="tool">Tool</span>
+      <span className="failed">Failed</span>
+    </span>
+  );
+}
+
 export function Waterfall({ trace }: { trace: TraceView }): ReactNode {
   const opened = Number(useRoute().query.step ?? firstFailure(trace)?.n);
   if (trace.steps.length === 0)

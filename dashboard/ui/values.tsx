@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useSyncExternalStore } from "react";
 import { type Cost, formatCost } from "../../store/cost.ts";
 
 export type Tone = "good" | "warn" | "bad" | "busy" | "plain";
@@ -26,12 +26,22 @@ const UNITS = [
 ] as const;
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
-export function Time({ at }: { at: string }): ReactNode {
+function ageOf(at: string): string {
   const ahead = Date.parse(at) - Date.now();
   const unit = UNITS.find(([, ms]) => Math.abs(ahead) >= ms);
+  return unit ? relative.format(Math.trunc(ahead / unit[1]), unit[0]) : "just now";
+}
+
+function everyMinute(tick: () => void): () => void {
+  const timer = setInterval(tick, 60_000);
+  return () => clearInterval(timer);
+}
+
+export function Time({ at }: { at: string }): ReactNode {
+  const age = useSyncExternalStore(everyMinute, () => ageOf(at));
   return (
     <time dateTime={at} title={new Date(at).toLocaleString()}>
-      {unit ? relative.format(Math.trunc(ahead / unit[1]), unit[0]) : "just now"}
+      {age}
     </time>
   );
 }

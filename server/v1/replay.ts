@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { resolveRoute } from "../../models/route.ts";
 import { replayTrace } from "../../runs/replay.ts";
-import { costShape } from "../../traces/shapes.ts";
+import { savedShape } from "../../traces/shapes.ts";
 import type { Api } from "../api.ts";
 
 const schema = {
@@ -15,7 +15,7 @@ const schema = {
       run_id: z.string(),
       trace_id: z.string().describe("It can be read once the run has started."),
       replay_of: z.object({ trace_id: z.string(), step: z.number() }),
-      saved: z.object({ steps: z.number(), cost: costShape, duration_ms: z.number() }),
+      saved: savedShape,
     }),
   },
 };

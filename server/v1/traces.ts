@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { pathOfTrace } from "../../runs/path.ts";
+import { savedBy } from "../../runs/replay.ts";
 import { STOP_REASONS } from "../../store/traces/tables.ts";
 import { LIMITS } from "../../traces/bounds.ts";
 import { compareTraces } from "../../traces/compare.ts";
 import { flagTrace, markTrace, reviewQueue } from "../../traces/review.ts";
-import { comparisonShape, summaryShape, traceShape } from "../../traces/shapes.ts";
+import { comparisonShape, savedShape, summaryShape, traceShape } from "../../traces/shapes.ts";
 import { listTraces, showTrace } from "../../traces/view.ts";
 import { CATEGORIES, QUEUES, STATUSES } from "../../traces/vocabulary.ts";
 import type { Api } from "../api.ts";
@@ -57,7 +59,16 @@ function readingRoutes(app: Api): void {
     ({ store, params }) => showTrace(store, params.id),
   );
 
-  const response = { 200: comparisonShape.extend({ left: traceShape, right: traceShape }) };
+  const path = { tags, params, response: { 200: z.array(z.array(z.string())) } };
+  app.get(
+    "/v1/traces/:id/path",
+    { schema: { ...path, summary: "The nodes that a turn went through, superstep by superstep" } },
+    ({ store, params }) => pathOfTrace(store, params.id),
+  );
+
+  const response = {
+    200: comparisonShape.extend({ left: traceShape, right: traceShape, saved: savedShape.nullable() }),
+  };
   app.get(
     "/v1/traces/:id/compare/:other",
     {
@@ -70,7 +81,10 @@ function readingRoutes(app: Api): void {
     },
     async ({ store, params }) => {
       const [left, right] = [await showTrace(store, params.id), await showTrace(store, params.other)];
-      return { ...compareTraces(left, right), left, right };
+      const from = right.replay_of?.trace_id === left.id ? right.replay_of.step : 0;
+      const reused = from ? (await store.traces.steps(left.id)).filter(({ n }) => n < from) : null;
+      const saved = reused && (await savedBy(store, left.id, reused));
+      return { ...compareTraces(left, right), left, right, saved };
     },
   );
 }
