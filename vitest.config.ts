@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+/** Tests that open no home's database, so that running them again would show nothing. */
+const STORE_NOTHING = ["test/files/**"];
+
 export default defineConfig({
   test: {
     // The checkpoint validation suite expects describe and it as globals.
@@ -15,7 +18,17 @@ export default defineConfig({
         test: { name: "node", globalSetup: [], include: ["test/**/*.test.ts"], exclude: ["test/system/**"] },
       },
       // These need more than Node: a browser, Python, PostgreSQL and mail servers.
-      { extends: true, test: { name: "system", globalSetup: [], include: ["test/system/**/*.test.ts"] } },
+      { extends: true, test: { name: "system", globalSetup: [], include: ["test/system/**/*.test.ts"], exclude: ["test/system/postgres/**"] } },
+      // The same tests as "node", with each home's data in PostgreSQL, and those of PostgreSQL alone.
+      {
+        extends: true,
+        test: {
+          name: "postgres",
+          globalSetup: ["test/support/postgres-project.ts"],
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/system/!(postgres)/**", "test/system/*.ts", ...STORE_NOTHING],
+        },
+      },
     ],
   },
 });

@@ -1,10 +1,35 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LEASE_MS } from "../store/lease.ts";
 import type { Store } from "../store/store.ts";
-import { HEARTBEAT_MS, isGone, LEASE_MS, newOwner } from "./owner.ts";
+import { HEARTBEAT_MS, isGone, newOwner } from "./owner.ts";
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Takes or renews the duty. Gives the time at which it lapses, or undefined if another process holds it. */
+async function take(store: Store, name: string, owner: string): Promise<number | undefined> {
+  const holder = (await store.duties.list()).find((duty) => duty.name === name);
+  if (holder && holder.owner !== owner && !isGone(holder)) return undefined;
+  const lease_until = Date.now() + LEASE_MS;
+  return (await store.duties.take({ name, owner, lease_until }, holder?.owner)) ? lease_until : undefined;
+}
+
+/** Renews until `over` aborts, and aborts it when the duty has passed on or is about to lapse unrenewed. */
+async function keep(renew: () => Promise<number | undefined>, until: number, over: AbortController): Promise<void> {
+  const giveUpBefore = (time: number): NodeJS.Timeout =>
+    setTimeout(() => over.abort(), time - HEARTBEAT_MS / 2 - Date.now());
+  let deadline = giveUpBefore(until);
+  for (await pause(HEARTBEAT_MS, over.signal); !over.signal.aborted; await pause(HEARTBEAT_MS, over.signal)) {
+    // When the database does not answer, nobody else can take the duty before the deadline either.
+    const renewed = await renew().catch(() => "no answer" as const);
+    if (renewed === "no answer") continue;
+    clearTimeout(deadline);
+    if (renewed) deadline = giveUpBefore(renewed);
+    else over.abort();
+  }
+  clearTimeout(deadline);
 }
 
 /**
@@ -18,25 +43,22 @@ export async function holdDuty(
   work: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const owner = newOwner();
-  const take = async (): Promise<boolean> => {
-    const holder = (await store.duties.list()).find((duty) => duty.name === name);
-    if (holder && holder.owner !== owner && !isGone(holder)) return false;
-    return store.duties.take({ name, owner, lease_until: Date.now() + LEASE_MS }, holder?.owner);
-  };
-  const holds = (): Promise<boolean> => take().catch(() => false);
+  const renew = (): Promise<number | undefined> => take(store, name, owner);
 
   while (!stop.aborted) {
-    if (!(await holds())) {
+    const until = await renew().catch(() => undefined);
+    if (!until) {
       await pause(HEARTBEAT_MS, stop);
       continue;
     }
-    const lost = new AbortController();
-    const heartbeat = setInterval(() => void holds().then((held) => held || lost.abort()), HEARTBEAT_MS);
+    const over = new AbortController();
+    const kept = keep(renew, until, over);
     try {
-      await work(AbortSignal.any([stop, lost.signal]));
-      if (!lost.signal.aborted) return;
+      await work(AbortSignal.any([stop, over.signal]));
+      if (!over.signal.aborted) return;
     } finally {
-      clearInterval(heartbeat);
+      over.abort();
+      await kept;
       // If this fails, the lease lapses by itself.
       await store.duties.release(name, owner).catch(() => {});
     }

@@ -38,7 +38,7 @@ export class Athar {
       moreTools: (turn) => this.moreTools(turn),
     };
     this.agent = new AgentHost(this.services);
-    this.worker = new Worker(database);
+    this.worker = new Worker(database, (name) => this.profile(name));
     this.worker.host(this.agent);
   }
 

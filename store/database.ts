@@ -5,6 +5,15 @@ import type { Signals } from "./signals.ts";
 export type Dialect = "sqlite" | "postgres";
 
 /**
+ * Until `stop` aborts, calls `take` with a session that has a run to start, in one of the processes that are doing
+ * the same. If `take` throws, it is called again later, here or elsewhere.
+ */
+export type Dispatch = (
+  take: (session: { profile: string; id: string }) => Promise<void>,
+  stop: AbortSignal,
+) => Promise<void>;
+
+/**
  * What differs between SQLite and PostgreSQL. Columns hold only text, integers and JSON as text, with
  * times in epoch milliseconds, so that the same queries serve both.
  */
@@ -15,5 +24,7 @@ export interface Database {
   readonly signals: Signals;
   /** LangGraph's official saver, working inside `transaction`. Only this loads LangGraph. */
   saver(transaction: Kysely<unknown>): Promise<Saver>;
+  /** Present when gateways on several machines may share the database. */
+  readonly dispatch?: Dispatch;
   close(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Database } from "./database.ts";
 import { UsageError } from "./errors.ts";
+import { labelOf } from "./postgres/address.ts";
 
 export const DEFAULT_PROFILE = "default";
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,39}$/;
@@ -19,8 +20,21 @@ export class Home {
     return join(this.path, "sessions.sqlite");
   }
 
+  /** Set when the data is in PostgreSQL. It may hold a password: show `databaseLabel` instead. */
+  get databaseUrl(): string | undefined {
+    return this.env.ATHAR_DATABASE_URL?.trim() || undefined;
+  }
+
+  get databaseLabel(): string {
+    return this.databaseUrl ? labelOf(this.databaseUrl) : this.databaseFile;
+  }
+
   async openDatabase(): Promise<Database> {
     this.createProfile(DEFAULT_PROFILE);
+    if (this.databaseUrl) {
+      const { openPostgres } = await import("./postgres/open.ts");
+      return openPostgres(this.databaseUrl);
+    }
     const { openSqlite } = await import("./sqlite/open.ts");
     return openSqlite(this.databaseFile);
   }

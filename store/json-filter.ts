@@ -7,6 +7,8 @@ type Condition = RawBuilder<SqlBool>;
 
 const MAX_CONDITIONS = 100;
 const ORDERINGS: Record<string, string> = { $gt: ">", $gte: ">=", $lt: "<", $lte: "<=" };
+/** The escape of U+0000 or of a lone surrogate, after any escaped backslashes. */
+const REFUSED_BY_JSONB = /(?<!\\)((?:\\\\)*)\\u(0000|d[89a-f][0-9a-f]{2})/.source;
 
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -36,14 +38,17 @@ function sqliteField(column: string, path: string[]): Field {
 }
 
 function postgresField(column: string, path: string[]): Field {
-  // jsonb refuses U+0000, and one such row would fail every search.
-  const jsonb = (text: unknown): RawBuilder<unknown> => sql`replace(${text}, '\\u0000', '\\ufffd')::jsonb`;
+  // One row that jsonb refuses would fail every search, so those characters become what postgres/text.ts makes them.
+  const jsonb = (text: unknown): RawBuilder<unknown> =>
+    sql`regexp_replace(${text}, ${sql.lit(REFUSED_BY_JSONB)}, ${sql.lit("\\1\\\\uffff\\2")}, 'g')::jsonb`;
   const field = sql`(${jsonb(sql.ref(column))} #> ${path})`;
   return {
     equals: (value) => sql`${field} is not distinct from ${jsonb(JSON.stringify(value))}`,
     hasElement: (value) => sql`${field} @> ${jsonb(JSON.stringify([value]))}`,
     compares: (operator, value) =>
-      sql`jsonb_typeof(${field}) = ${typeof value} and ${field} ${sql.raw(operator)} ${jsonb(JSON.stringify(value))}`,
+      typeof value === "string"
+        ? sql`jsonb_typeof(${field}) = 'string' and (${field} #>> '{}') collate "C" ${sql.raw(operator)} ${value}`
+        : sql`jsonb_typeof(${field}) = 'number' and ${field} ${sql.raw(operator)} ${jsonb(JSON.stringify(value))}`,
   };
 }
 

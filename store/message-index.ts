@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql } from "kysely";
+import type { Dialect } from "./database.ts";
 import { Scoped } from "./scoped.ts";
 
 /** Messages that hold every term of `all`, some term of each list in `some`, and not `none`. */
@@ -10,11 +11,23 @@ export interface Match {
   none?: string;
 }
 
+const SYNTAX = {
+  sqlite: { quote: '"', and: " AND ", or: " OR ", but: " NOT " },
+  postgres: { quote: "'", and: " & ", or: " | ", but: " & !" },
+};
+const MOST_TSVECTOR_BYTES = 1_000_000;
+
 /** Terms are letters and digits only, so quoting is all that they need. */
-function expression({ all, some, none }: Match): string {
-  const quoted = (term: string): string => `"${term}"`;
-  const required = [...all.map(quoted), ...some.map((terms) => `(${terms.map(quoted).join(" OR ")})`)];
-  return `(${required.join(" AND ")})${none ? ` NOT ${quoted(none)}` : ""}`;
+function expression(dialect: Dialect, { all, some, none }: Match): string {
+  const { quote, and, or, but } = SYNTAX[dialect];
+  const quoted = (term: string): string => quote + term + quote;
+  const required = [...all.map(quoted), ...some.map((terms) => `(${terms.map(quoted).join(or)})`)];
+  return `(${required.join(and)})${none ? but + quoted(none) : ""}`;
+}
+
+function withinTsvector(terms: string[]): string[] {
+  let bytes = 0;
+  return terms.filter((term) => (bytes += Buffer.byteLength(term)) <= MOST_TSVECTOR_BYTES);
 }
 
 /**
@@ -45,7 +58,8 @@ export class MessageIndex extends Scoped<unknown> {
     const statement =
       this.scope.database.dialect === "sqlite"
         ? sql`insert or replace into message_index (rowid, terms) values (${BigInt(number)}, ${all.join(" ")})`
-        : sql`insert into message_index values (${number}, ${all}) on conflict (number) do update set terms = excluded.terms`;
+        : sql`insert into message_index values (${number}, array_to_tsvector(${withinTsvector(all)}::text[]))
+            on conflict (number) do update set terms = excluded.terms`;
     await statement.execute(this.sql);
   }
 
@@ -53,17 +67,12 @@ export class MessageIndex extends Scoped<unknown> {
   async newest(match: Match, limit: number): Promise<number[]> {
     // A search is dozens of these, and streams must keep flowing meanwhile.
     await nextTurn();
+    const { dialect } = this.scope.database;
+    const query = expression(dialect, match);
     const matching =
-      this.scope.database.dialect === "sqlite"
-        ? sql`select rowid as number from message_index where message_index match ${expression(match)}`
-        : sql`select number from message_index where ${sql.join(
-            [
-              sql`terms @> ${match.all}::text[]`,
-              ...match.some.map((terms) => sql`terms && ${terms}::text[]`),
-              sql`${match.none ?? ""} <> all (terms)`,
-            ],
-            sql` and `,
-          )}`;
+      dialect === "sqlite"
+        ? sql`select rowid as number from message_index where message_index match ${query}`
+        : sql`select number from message_index where terms @@ ${query}::tsquery`;
     const { rows } = await sql<{ number: number }>`${matching} order by number desc limit ${limit}`.execute(
       this.sql,
     );

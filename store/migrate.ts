@@ -25,23 +25,27 @@ async function versionOf(db: Kysely<unknown>): Promise<number> {
   return rows[0]?.version ?? 0;
 }
 
-export async function migrate({ sql: db, dialect }: Database): Promise<void> {
-  // The usual start needs one read and no lock. On a new database the table is missing.
-  if ((await versionOf(db).catch(() => 0)) === MIGRATIONS.length) return;
+/** The usual start needs this one read and no lock. On a new database the table is missing. */
+export async function isCurrent(db: Kysely<unknown>): Promise<boolean> {
+  return (await versionOf(db).catch(() => 0)) === MIGRATIONS.length;
+}
 
-  const migrations = await Promise.all(MIGRATIONS.map((load) => load()));
-  await db.transaction().execute(async (transaction) => {
-    await sql`create table if not exists migrations (version integer primary key)`.execute(transaction);
-    const found = await versionOf(transaction);
-    if (found > migrations.length) {
-      throw new StorageError(
-        `The database has format ${found}, but this Athar reads up to ${migrations.length}. Upgrade Athar.`,
-      );
-    }
-    for (const [index, migration] of migrations.entries()) {
-      if (index < found) continue;
-      await migration.up(transaction, dialect);
-      await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
-    }
-  });
+/** Call it in a transaction that holds off other processes. */
+export async function applyMigrations(transaction: Kysely<unknown>, dialect: Dialect): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(transaction);
+  const found = await versionOf(transaction);
+  if (found > MIGRATIONS.length) {
+    throw new StorageError(
+      `The database has format ${found}, but this Athar reads up to ${MIGRATIONS.length}. Upgrade Athar.`,
+    );
+  }
+  for (const [index, load] of MIGRATIONS.entries()) {
+    if (index < found) continue;
+    await (await load()).up(transaction, dialect);
+    await sql`insert into migrations (version) values (${index + 1})`.execute(transaction);
+  }
+}
+
+export async function migrate({ sql: db, dialect }: Database): Promise<void> {
+  if (!(await isCurrent(db))) await db.transaction().execute((inside) => applyMigrations(inside, dialect));
 }

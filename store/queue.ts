@@ -11,7 +11,9 @@ export interface Appetite {
   delegatedOnly: boolean;
 }
 
-export type Ticket = Pick<Run, "id" | "epoch" | "root_id" | "session_id">;
+const TICKET = ["id", "profile", "epoch", "session_id", "graph_id", "cancel"] as const;
+
+export type Ticket = Pick<Run, (typeof TICKET)[number]>;
 export type Holder = Pick<Run, "id" | "profile" | "epoch" | "status" | "lease_until"> & { owner: string };
 
 /** A pending run is ready when it is due and first in line, and its session is neither busy nor waiting for a person. */
@@ -44,10 +46,10 @@ export class Queue {
     return sql<SqlBool>`(runs.owner is null or (runs.owner = ${this.owner} and runs.status = 'pending'))`;
   }
 
-  startable({ graphIds, sessions, delegatedOnly }: Appetite, limit: number): Promise<Ticket[]> {
+  startable({ graphIds, sessions, delegatedOnly }: Appetite, limit: number, offset: number): Promise<Ticket[]> {
     let query = this.sql
       .selectFrom("runs")
-      .select(["id", "epoch", "root_id", "session_id"])
+      .select(TICKET)
       .where("outcome", "is", null)
       .where(this.unowned)
       .where("graph_id", "in", graphIds);
@@ -55,7 +57,7 @@ export class Queue {
     if (sessions) {
       query = query.where((eb) => eb.or(sessions.map(({ profile, id }) => eb.and({ profile, root_id: id }))));
     }
-    return query.where(ready(Date.now())).orderBy("position").limit(limit).execute();
+    return query.where(ready(Date.now())).orderBy("position").limit(limit).offset(offset).execute();
   }
 
   /** Takes a run by compare-and-set. Undefined when another worker was quicker. */
@@ -77,8 +79,12 @@ export class Queue {
       .where(this.unowned)
       .where(ready(now))
       .returningAll()
-      .executeTakeFirst();
-    return row && decodeRun(row);
+      .executeTakeFirst()
+      .catch((error: { constraint?: string }) => {
+        // On PostgreSQL, two workers can each see another of the session's runs as first in line.
+        if (error.constraint !== "one_running_run") throw error;
+      });
+    return row ? decodeRun(row) : undefined;
   }
 
   /** Extends the lease of everything that this worker runs or has reserved. */

@@ -2,7 +2,7 @@ import { statSync, writeFileSync } from "node:fs";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { Store } from "../store/store.ts";
-import { tempHome, tempStore } from "./support/home.ts";
+import { ON_SQLITE, tempHome, tempStore } from "./support/home.ts";
 
 test("a failed transaction leaves the writes committed with it alone", async () => {
   const { store } = await tempStore();
@@ -26,7 +26,7 @@ test("another profile's session looks like a missing one", async () => {
 });
 
 test("the database is private and fully synchronous", async () => {
-  const { home, database } = await tempStore();
+  const { home, database } = await tempStore(ON_SQLITE);
   expect(statSync(home.databaseFile).mode & 0o777).toBe(0o600);
   expect(statSync(home.path).mode & 0o777).toBe(0o700);
   const { rows } = await sql`select * from pragma_synchronous`.execute(database.sql);
@@ -34,7 +34,7 @@ test("the database is private and fully synchronous", async () => {
 });
 
 test("a corrupt or newer database is refused with the cure", async () => {
-  const corrupt = tempHome();
+  const corrupt = tempHome(ON_SQLITE);
   writeFileSync(corrupt.databaseFile, "not a database, but long enough to have a header".repeat(9));
   await expect(corrupt.openDatabase()).rejects.toThrow(/is corrupt. Restore a backup/);
 

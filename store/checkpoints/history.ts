@@ -59,7 +59,10 @@ export class History {
   ): Promise<History | undefined> {
     const head = await findHead(scope, sessionId, lease);
     if (!head) return undefined;
-    const cache = known && (await stillStored(scope, head, known)) ? known : new HistoryCache(head.key);
+    // On PostgreSQL, another transaction of this process may add to the cache while it is being checked.
+    const checked = known?.newest;
+    const isSound = known && (await stillStored(scope, head, known)) && known.newest === checked;
+    const cache = isSound ? known : new HistoryCache(head.key);
     cache.newest = head.version === null ? NO_VERSION : head;
     return new History(scope, sessionId, cache, await scope.database.saver(scope.sql));
   }

@@ -38,7 +38,7 @@ const SQLITE = `
 const POSTGRES = `
   create table message_index (
     number bigint primary key references messages (number) on delete cascade,
-    terms text[] not null
+    terms tsvector not null
   );
   create index message_index_by_terms on message_index using gin (terms);
 `;

@@ -1,0 +1,18 @@
+FROM node:22-bookworm AS build
+WORKDIR /athar
+COPY . .
+RUN npm ci && npm run build && npm prune --omit=dev
+
+FROM node:22-bookworm-slim
+COPY --from=build /athar/package.json /athar/
+COPY --from=build /athar/node_modules /athar/node_modules
+COPY --from=build /athar/dist /athar/dist
+RUN ln -s /athar/dist/athar.js /usr/local/bin/athar && install -d -o node -g node -m 700 /data
+USER node
+ENV ATHAR_HOME=/data
+VOLUME /data
+EXPOSE 7420
+HEALTHCHECK --interval=10s --timeout=5s \
+  CMD ["node", "-e", "fetch('http://127.0.0.1:7420/ready').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+ENTRYPOINT ["athar"]
+CMD ["serve", "--host", "0.0.0.0"]
