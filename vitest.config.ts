@@ -1,7 +1,13 @@
 import { defineConfig } from "vitest/config";
 
 /** Tests that open no home's database, so that running them again would show nothing. */
-const STORE_NOTHING = ["test/files/**"];
+const STORE_NOTHING = [
+  "test/{config,files,mcp,shell,web}{,/!(through-the-agent)}.test.ts",
+  "test/channels/{format,mail-reading,service,transports}.test.ts",
+  "test/checkpoints/group-commit.test.ts",
+  "test/server/project-file.test.ts",
+  "test/traces/redact.test.ts",
+];
 
 export default defineConfig({
   test: {
@@ -18,7 +24,15 @@ export default defineConfig({
         test: { name: "node", globalSetup: [], include: ["test/**/*.test.ts"], exclude: ["test/system/**"] },
       },
       // These need more than Node: a browser, Python, PostgreSQL and mail servers.
-      { extends: true, test: { name: "system", globalSetup: [], include: ["test/system/**/*.test.ts"], exclude: ["test/system/postgres/**"] } },
+      {
+        extends: true,
+        test: {
+          name: "system",
+          globalSetup: [],
+          include: ["test/system/**/*.test.ts"],
+          exclude: ["test/system/postgres/**"],
+        },
+      },
       // The same tests as "node", with each home's data in PostgreSQL, and those of PostgreSQL alone.
       {
         extends: true,

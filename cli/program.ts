@@ -6,6 +6,7 @@ import * as chat from "./commands/chat.ts";
 import * as config from "./commands/config.ts";
 import * as cron from "./commands/cron.ts";
 import * as dashboard from "./commands/dashboard.ts";
+import * as database from "./commands/database.ts";
 import * as doctor from "./commands/doctor.ts";
 import * as gateway from "./commands/gateway.ts";
 import * as keys from "./commands/keys.ts";
@@ -37,6 +38,7 @@ const GROUPS = [
   doctor,
   config,
   backup,
+  database,
 ];
 
 export function createProgram(): Command {

@@ -15,6 +15,7 @@ const SYNTAX = {
   sqlite: { quote: '"', and: " AND ", or: " OR ", but: " NOT " },
   postgres: { quote: "'", and: " & ", or: " | ", but: " & !" },
 };
+const LABEL = "§";
 const MOST_TSVECTOR_BYTES = 1_000_000;
 
 /** Terms are letters and digits only, so quoting is all that they need. */
@@ -25,9 +26,16 @@ function expression(dialect: Dialect, { all, some, none }: Match): string {
   return `(${required.join(and)})${none ? but + quoted(none) : ""}`;
 }
 
-function withinTsvector(terms: string[]): string[] {
+/** PostgreSQL indexes up to a megabyte of one message's distinct terms. Labels are always among them. */
+export function withinTsvector(terms: string[]): string[] {
+  const isLabel = (term: string): number => Number(term.startsWith(LABEL));
   let bytes = 0;
-  return terms.filter((term) => (bytes += Buffer.byteLength(term)) <= MOST_TSVECTOR_BYTES);
+  return terms
+    .toSorted((a, b) => isLabel(b) - isLabel(a))
+    .filter((term) => {
+      bytes += Buffer.byteLength(term);
+      return bytes <= MOST_TSVECTOR_BYTES;
+    });
 }
 
 /**
@@ -36,7 +44,7 @@ function withinTsvector(terms: string[]): string[] {
  */
 export class MessageIndex extends Scoped<unknown> {
   label(kind: "profile" | "workspace" | "session", name = ""): string {
-    return `§${createHash("sha256").update(`${kind}/${this.profile}/${name}`).digest("hex").slice(0, 16)}`;
+    return `${LABEL}${createHash("sha256").update(`${kind}/${this.profile}/${name}`).digest("hex").slice(0, 16)}`;
   }
 
   /** None for a session that recall does not search. */

@@ -1,4 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { statSync, writeFileSync } from "node:fs";
+import fc from "fast-check";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { Store } from "../store/store.ts";
@@ -41,4 +43,48 @@ test("a corrupt or newer database is refused with the cure", async () => {
   const { home, database } = await tempStore();
   await sql`insert into migrations values (999)`.execute(database.sql);
   await expect(home.openDatabase()).rejects.toThrow(/Upgrade Athar/);
+});
+
+const odd = fc.string({
+  unit: fc.constantFrom("a", "0", "\0", "\uffff", "\\", "u0000", "ffff", '"', "é", "😀"),
+});
+const broken = fc.tuple(odd, fc.constantFrom("", "\ud800", "\udfff"), odd).map((parts) => parts.join(""));
+
+test("any text is stored, returned and found, and spoils no search", async () => {
+  const { store } = await tempStore();
+  const everything = { sortBy: "id", order: "asc", limit: 1000, offset: 0 } as const;
+  const stored: { id: string; metadata: Record<string, unknown> }[] = [];
+  await fc.assert(
+    fc.asyncProperty(odd, broken, async (title, text) => {
+      const { id } = await store.sessions.create({ origin: "cli", title, metadata: { text } });
+      const session = await store.sessions.get(id);
+      expect(session).toMatchObject({ title, metadata: { text } });
+      stored.push(session);
+      const found = await store.threads.search({ metadata: { text } }, everything);
+      const same = stored.filter(({ metadata }) => metadata.text === text);
+      expect(found.map(({ id }) => id)).toEqual(same.map(({ id }) => id).sort());
+    }),
+  );
+});
+
+test("text is ordered by its bytes, whatever the database's locale", async () => {
+  const { store } = await tempStore();
+  for (const id of ["a-z", "aB", "ab", "B"])
+    await store.sessions.create({ id, origin: "cli", metadata: { id } });
+  const page = { sortBy: "id", order: "asc", limit: 9, offset: 0 } as const;
+  const ids = async (metadata?) => (await store.threads.search({ metadata }, page)).map(({ id }) => id);
+  expect(await ids()).toEqual(["B", "a-z", "aB", "ab"]);
+  expect(await ids({ id: { $lt: "ab" } })).toEqual(["B", "a-z", "aB"]);
+  expect((await store.sessions.resolve("aB")).id).toBe("aB");
+});
+
+test("a long fact, a long exact command and a large number are stored", async () => {
+  const { store } = await tempStore();
+  const long = Array.from({ length: 300 }, () => randomUUID()).join(" ");
+  const { id } = await store.sessions.create({ origin: "cli" });
+  await store.facts.add({ session_id: id, text: long, quote: long, said_at: 2 ** 52 });
+  expect((await store.facts.standing()).get(long)?.said_at).toBe(2 ** 52);
+  await sql`insert into grants (profile, id, action, description, workspace, granted_by, granted_on, created_at)
+    values ('default', 'g', ${long}, '', '', '', '', 0)`.execute(store.sql);
+  expect(await store.messages.list(id, { after: 2 ** 40 })).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import { NotFoundError } from "../errors.ts";
+import { inOrder } from "../in-order.ts";
 import type { Lease } from "../lease.ts";
 import type { Scope } from "../scoped.ts";
 import { cachesOf, type HistoryCache } from "./cache.ts";
@@ -44,7 +45,7 @@ export class Histories {
     };
     return store.sql.isTransaction
       ? inside(store.sql)
-      : store.sql.transaction().setAccessMode("read only").execute(inside);
+      : this.inTurn(sessionId, () => store.sql.transaction().setAccessMode("read only").execute(inside));
   }
 
   /** @throws NotFoundError if the session is gone, or is no longer the one that was last read. */
@@ -85,7 +86,7 @@ export class Histories {
       start = (): void => {
         clearImmediate(timer);
         this.waiting = undefined;
-        resolve(this.commit(batch));
+        resolve(this.inTurn(sessionId, () => this.commit(batch)));
       };
     });
     const timer = setImmediate(start);
@@ -105,6 +106,11 @@ export class Histories {
       return history;
     });
     this.last = { sessionId, cache };
+  }
+
+  /** Transactions that overlapped could not share a cache, and would each store the same message. */
+  private inTurn<T>(sessionId: string, transaction: () => Promise<T>): Promise<T> {
+    return inOrder(this.store, `history:${this.cacheKey(sessionId)}`, transaction);
   }
 
   private share({ sessionId, cache }: History): void {

@@ -61,7 +61,7 @@ export async function unpackTuple(
   const values = checkpoint.channel_values;
   // Before format 4, the saver fills this channel from the parent's writes.
   if (checkpoint.v < 4 && parentConfig)
-    values[TASKS] = (values[TASKS] as StoredWrite[]).map(([value]) => value);
+    values[TASKS] = ((values[TASKS] ?? []) as StoredWrite[]).map(([value]) => value);
   const [channel_values, metadata, pendingWrites] = await unpackTree<
     [typeof values, CheckpointTuple["metadata"], CheckpointPendingWrite[]]
   >([values, stored.metadata, orderedWrites(stored)], history, handing);

@@ -8,7 +8,8 @@ import { SCHEMA } from "./server.ts";
 
 const plainJson: SerializerProtocol = {
   dumpsTyped: async (tree) => ["json", Buffer.from(JSON.stringify(tree))],
-  loadsTyped: async (_type, data) => JSON.parse(typeof data === "string" ? data : new TextDecoder().decode(data)),
+  loadsTyped: async (_type, data) =>
+    JSON.parse(typeof data === "string" ? data : new TextDecoder().decode(data)),
 };
 
 /** A transaction in the shape of a pool, so that a checkpoint commits with its lease check or not at all. */
@@ -42,9 +43,13 @@ export class TransactionSaver extends PostgresSaver implements Saver {
     return { ...rest, values: JSON.stringify(channel_values) };
   }
 
-  protected override async _loadCheckpoint(stored: Omit<Checkpoint, "channel_values">): Promise<Checkpoint> {
+  /** The only blob is one that the saver makes up for a checkpoint of an old format. */
+  protected override async _loadCheckpoint(
+    stored: Omit<Checkpoint, "channel_values">,
+    blobs: [Uint8Array, Uint8Array, Uint8Array][],
+  ): Promise<Checkpoint> {
     const { values, ...rest } = stored as typeof stored & { values: string };
-    return { ...rest, channel_values: JSON.parse(values) };
+    return { ...rest, channel_values: { ...JSON.parse(values), ...(await this._loadBlobs(blobs)) } };
   }
 
   /** Hands the filter over as an object, which the driver encodes as it did the metadata. */
@@ -54,7 +59,10 @@ export class TransactionSaver extends PostgresSaver implements Saver {
     before?: RunnableConfig,
   ): [string, unknown[]] {
     const [where, parameters] = super._searchWhere(config, filter, before);
-    return [where, parameters.map((parameter) => (filter && parameter === JSON.stringify(filter) ? filter : parameter))];
+    return [
+      where,
+      parameters.map((parameter) => (filter && parameter === JSON.stringify(filter) ? filter : parameter)),
+    ];
   }
 
   async copy(from: string, to: string, checkpointIds?: string[]): Promise<void> {

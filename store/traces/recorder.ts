@@ -1,5 +1,5 @@
 import { type Expression, type SqlBool, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
-import type { Database } from "../database.ts";
+import { inOrder } from "../in-order.ts";
 import type { Lease } from "../lease.ts";
 import { type Scope, Scoped } from "../scoped.ts";
 import { dayOf } from "../spend/tables.ts";
@@ -25,23 +25,13 @@ export type StepResult = Pick<StepRow, "usage" | "result" | "result_length" | "e
 export type NewStep = Omit<StepRow, "trace_id" | "n" | "duration_ms" | "repeated" | keyof StepResult> &
   Pick<StepRow, "model">;
 
-const lastWrites = new WeakMap<Database, Map<string, Promise<unknown>>>();
-
 /** Runs one write to a trace after this process's earlier ones, which nobody has awaited. */
 export function writeInOrder(
   scope: Scope,
   traceId: string,
   write: (scope: Scope) => Promise<void>,
 ): Promise<void> {
-  // SQLite's one connection is handed out in order. Waiting for the write ahead would cost a commit.
-  if (scope.database.dialect === "sqlite") return scope.transaction(write);
-  const last = lastWrites.get(scope.database) ?? new Map<string, Promise<unknown>>();
-  lastWrites.set(scope.database, last);
-  const written: Promise<void> = Promise.allSettled([last.get(traceId)])
-    .then(() => scope.transaction(write))
-    .finally(() => last.get(traceId) === written && last.delete(traceId));
-  last.set(traceId, written);
-  return written;
+  return inOrder(scope, `trace:${traceId}`, () => scope.transaction(write));
 }
 
 /** The writes to one trace, each inside a transaction. With no trace row, they leave nothing. */

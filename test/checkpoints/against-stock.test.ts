@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import {
   AIMessage,
   type BaseMessage,
@@ -21,9 +20,8 @@ import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Checkpointer } from "../../store/checkpoints/checkpointer.ts";
-import { openSqlite } from "../../store/sqlite/open.ts";
 import { Store } from "../../store/store.ts";
-import { tempFolder } from "../support/home.ts";
+import { tempStore } from "../support/home.ts";
 
 const KINDS = [
   "say",
@@ -158,11 +156,8 @@ async function play(saver: BaseCheckpointSaver, thread_id: string, step: Step) {
 }
 
 test("any run of forks, removals, edits, subgraphs and parallel writers reads back as from SqliteSaver", async () => {
-  const file = join(tempFolder(), "athar.db");
-  const stores = [
-    new Store(await openSqlite(file), "default"),
-    new Store(await openSqlite(file), "default"),
-  ] as const;
+  const { home, store } = await tempStore();
+  const stores = [store, new Store(await home.openDatabase(), "default")] as const;
   onTestFinished(async () => void (await Promise.all(stores.map((store) => store.database.close()))));
 
   await fc.assert(

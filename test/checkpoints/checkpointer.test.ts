@@ -26,8 +26,11 @@ async function twoConnections() {
   return { home, store, other };
 }
 
-const TABLES = ["histories", "message_versions", "messages", "message_index", "checkpoints", "writes"];
-const ALL_ROWS = `select ${TABLES.map((table) => `(select count(*) from ${table})`).join(" + ")}`;
+function allRows(store: Store) {
+  const writes = store.database.dialect === "sqlite" ? "writes" : "checkpoint_writes";
+  const tables = ["histories", "message_versions", "messages", "message_index", "checkpoints", writes];
+  return scalar(store, `select ${tables.map((table) => `(select count(*) from ${table})`).join(" + ")}`);
+}
 
 test("each message is stored once, whichever connection or process goes on", async () => {
   const { home, store, other } = await twoConnections();
@@ -71,7 +74,7 @@ test("a deleted session stays deleted, and its id starts clean", async () => {
   await expect(inFlight.putWrites(config, [["messages", [human("late")]]], "task")).rejects.toThrow(
     NotFoundError,
   );
-  expect(await scalar(store, ALL_ROWS)).toBe(0);
+  expect(await allRows(store)).toBe(0);
 
   await other.sessions.create({ id: "s", origin: "cli" });
   await say(other, "s", "new");
@@ -86,12 +89,12 @@ test("nothing is written once the lease has passed on", async () => {
   const checkpointer = new Checkpointer(store, lease);
   const { config, metadata } = (await checkpointer.getTuple(on("s"))) as any;
   expect(metadata.run_id).toBe(lease.runId);
-  const rows = await scalar(store, ALL_ROWS);
+  const rows = await allRows(store);
 
   await sql`update runs set epoch = epoch + 1`.execute(other.sql);
   await expect(say(store, "s", "lost", lease)).rejects.toThrow(LeaseLostError);
   await expect(checkpointer.putWrites(config, [["note", 1]], "task")).rejects.toThrow(LeaseLostError);
-  expect(await scalar(store, ALL_ROWS)).toBe(rows);
+  expect(await allRows(store)).toBe(rows);
 });
 
 test("a write that was rolled back is not remembered, even when another takes its version numbers", async () => {
@@ -172,7 +175,7 @@ test("history is paged without loss or repeat, and a limit reads no further", as
   };
   const all = Array.from({ length: 45 }, (_, index) => 43 - index);
   expect(await steps()).toEqual(all);
-  await sql`update checkpoints set checkpoint = 'unreadable' where metadata ->> 'step' < 19`.execute(
+  await sql`update checkpoints set checkpoint = '"unreadable"' where cast(metadata ->> 'step' as integer) < 19`.execute(
     store.sql,
   );
   expect(await steps(25)).toEqual(all.slice(0, 25));

@@ -1,7 +1,10 @@
 import { deltaChannelHistoryTests, validate } from "@langchain/langgraph-checkpoint-validation";
+import { afterAll, inject } from "vitest";
 import { Checkpointer } from "../../store/checkpoints/checkpointer.ts";
+import { openPostgres } from "../../store/postgres/open.ts";
 import { IN_MEMORY, openSqlite } from "../../store/sqlite/open.ts";
 import { Store } from "../../store/store.ts";
+import { createDatabase } from "../support/cluster.ts";
 
 /** The suite invents thread ids, so each gets its session first. */
 class WithSessions extends Checkpointer {
@@ -16,10 +19,16 @@ class WithSessions extends Checkpointer {
   }
 }
 
+// The suite works in hooks, where there is no temporary home. A new profile is as empty as a new database.
+const postgres = inject("postgres");
+const database = await (postgres
+  ? openPostgres(createDatabase(postgres.url, postgres.template))
+  : openSqlite(IN_MEMORY));
+afterAll(() => database.close());
+
 const initializer = {
   checkpointerName: "Athar's checkpointer",
-  createCheckpointer: async () => new WithSessions(new Store(await openSqlite(IN_MEMORY), "default")),
-  destroyCheckpointer: (checkpointer: WithSessions) => checkpointer.store.database.close(),
+  createCheckpointer: () => new WithSessions(new Store(database, crypto.randomUUID())),
 };
 
 validate(initializer);

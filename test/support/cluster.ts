@@ -1,7 +1,15 @@
 import { execFile, execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+} from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -57,13 +65,26 @@ export class Cluster {
     if (account.uid !== undefined) chownSync(folder, account.uid, account.gid ?? 0);
     // A locale that does not sort by bytes, as most servers have.
     const locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en-US", "--encoding=UTF8"];
-    await cluster.run("initdb", "--pgdata", folder, "--username=athar", "--auth=trust", "--no-sync", ...locale);
+    await cluster.run(
+      "initdb",
+      "--pgdata",
+      folder,
+      "--username=athar",
+      "--auth=trust",
+      "--no-sync",
+      ...locale,
+    );
     appendFileSync(
       join(folder, "postgresql.conf"),
       `listen_addresses = '127.0.0.1'\nport = ${port}\nunix_socket_directories = ''\nmax_connections = 500\nfsync = ${durable}\n`,
     );
     await cluster.start();
     return cluster;
+  }
+
+  /** The server's main process, whose children serve the connections. */
+  get pid() {
+    return Number.parseInt(readFileSync(join(this.folder, "postmaster.pid"), "utf8"), 10);
   }
 
   start() {

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { DEFAULT_THRESHOLDS } from "../../store/config/thresholds.ts";
 import type { Cost } from "../../store/cost.ts";
-import { openSqlite } from "../../store/sqlite/open.ts";
 import { Store } from "../../store/store.ts";
 import { STOP_REASONS } from "../../store/traces/tables.ts";
 import type { Figures } from "../../traces/shapes.ts";
@@ -138,16 +137,15 @@ function check(figures: Figures, turns: Turn[]) {
 
 test("the metrics equal an independent computation, as a whole and day by day, and the parts add up", async () => {
   freezeClock();
-  const { profile } = await tempStore();
+  const { profile, database } = await tempStore();
+  let profiles = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(turn, { maxLength: 30, size: "max" }), async (turns) => {
-      const database = await openSqlite(":memory:");
-      const store = new Store(database, "default");
+      const store = new Store(database, `fresh-${profiles++}`);
       for (const generated of turns) await record({ store, profile }, generated);
       if (turns[0]) await record({ store: new Store(database, "other"), profile }, turns[0]);
       vi.setSystemTime(NOON + 3_600_000);
       const stats = await statsOf(store, 3, DEFAULT_THRESHOLDS);
-      await database.close();
 
       check(
         stats,

@@ -6,6 +6,7 @@ import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { Store } from "../../store/store.ts";
+import { writeInOrder } from "../../store/traces/recorder.ts";
 import { LIMITS } from "../../traces/bounds.ts";
 import { type HostedCall, TraceCallbacks } from "../../traces/callbacks.ts";
 import { Trace } from "../../traces/trace.ts";
@@ -21,7 +22,7 @@ async function started() {
   const turn = await startTurn(place);
   const shown = async () => {
     // Writes are in order, so this one comes after all that were left unawaited.
-    await place.store.transaction(async () => {});
+    await writeInOrder(place.store, turn.trace.id, async () => {});
     return showTrace(place.store, turn.trace.id);
   };
   return { ...place, ...turn, shown };
@@ -31,7 +32,7 @@ test("a turn is kept with its steps, usage and cost", async () => {
   const { store, trace, shown } = await started();
   const call = trace.step({ type: "model", name: "executor", model: "local/down" });
   pass(900);
-  void charge(store, { traceId: trace.id, stepId: call.id }, { nanos: 87e6 });
+  await charge(store, { traceId: trace.id, stepId: call.id }, { nanos: 87e6 });
   call.finish({ model: "local/qwen3", usage: { input_tokens: 6432, output_tokens: 812 } });
   const read = trace.step({ type: "tool", name: "read_page", arguments: { url: "https://example.org" } });
   pass(830);

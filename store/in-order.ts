@@ -1,0 +1,22 @@
+import type { Database } from "./database.ts";
+import type { Scope } from "./scoped.ts";
+
+const lastInLine = new WeakMap<Database, Map<string, Promise<unknown>>>();
+
+/** Starts `transaction` after this process's earlier ones of the same name, which nobody may have awaited. */
+export function inOrder<T>(
+  { database, sql }: Scope,
+  name: string,
+  transaction: () => Promise<T>,
+): Promise<T> {
+  // SQLite's one connection is handed out in order, and waiting for the write ahead would cost a commit.
+  // A transaction that is already open may hold the lock that the line is waiting for.
+  if (database.dialect === "sqlite" || sql.isTransaction) return transaction();
+  const last = lastInLine.get(database) ?? new Map<string, Promise<unknown>>();
+  lastInLine.set(database, last);
+  const done: Promise<T> = Promise.allSettled([last.get(name)])
+    .then(transaction)
+    .finally(() => last.get(name) === done && last.delete(name));
+  last.set(name, done);
+  return done;
+}
