@@ -1,0 +1,51 @@
+// `npm run bench [-- PART [ARGUMENT]]` prints Markdown tables for docs/performance.md, which gives the method.
+import { execFileSync } from "node:child_process";
+import { resolve } from "node:path";
+import { type Comparison, comparisonTable, machine, progress } from "./report.ts";
+import { Sandbox } from "./sandbox.ts";
+
+const COMPARISONS: Record<string, () => Promise<Comparison[]>> = {
+  async checkpoints() {
+    const rows = await (await import("./checkpoints.ts")).measureCheckpoints();
+    return rows.map((row) => ({ ...row, goal: "less" }));
+  },
+  serving: async () => (await import("./serving/compare.ts")).compareServing(),
+  startup: async () => (await import("./startup.ts")).compareStartup(),
+};
+
+const MEASUREMENTS: Record<string, (argument?: string) => Promise<string>> = {
+  scale: async (pattern) => (await import("./scale/compare.ts")).compareSizes(pattern),
+  memory: async (runs) => (await import("./memory.ts")).measureMemory(runs ? Number(runs) : undefined),
+  streams: async () => (await import("./streams.ts")).measureStreams(),
+  tracing: async () => (await import("./tracing.ts")).measureTracing(),
+  files: async (folder) => (await import("./file-search.ts")).measureFileSearch(folder),
+};
+
+async function compare(only?: string): Promise<string> {
+  const rows: Comparison[] = [];
+  for (const [name, measure] of Object.entries(COMPARISONS)) {
+    if (only && name !== only) continue;
+    progress(name);
+    rows.push(...(await measure()));
+  }
+  return comparisonTable(rows);
+}
+
+const [part, argument] = process.argv.slice(2);
+const parts = Object.keys({ ...COMPARISONS, ...MEASUREMENTS });
+if (part && !parts.includes(part)) {
+  console.error(`There is no part "${part}". Name none for the comparisons, or one of: ${parts.join(", ")}.`);
+  process.exit(2);
+}
+
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.once(signal, () => void Sandbox.closeAll().finally(() => process.exit(130)));
+}
+const setting = machine();
+execFileSync(process.execPath, ["scripts/build.mjs"], {
+  cwd: resolve(import.meta.dirname, ".."),
+  stdio: [0, 2, 2],
+});
+const tables = await (MEASUREMENTS[part ?? ""]?.(argument) ?? compare(part));
+console.log(`${tables}\n\n${setting}`);
+progress("Done");
