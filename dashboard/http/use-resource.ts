@@ -27,7 +27,6 @@ export function useResource<T>(path: string, pace: Pace<T> = CALM_MS, version = 
   const [state, setState] = useState<{ path?: string; data?: T; error?: RequestError }>({});
   const delayAfter = useEffectEvent((data?: T) => (typeof pace === "function" ? pace(data) : pace));
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is a reason to read again.
   useEffect(() => {
     let reading = new AbortController();
     let timer: number | undefined;

@@ -86,8 +86,10 @@ test("a terminal's request is denied from the inbox, and its next turn is follow
 
   await visit(`sessions/${turn.session_id}`);
   await sees("I will not.");
-  startAthar(home, ["run", "Go on", "--session", turn.session_id], { cwd });
+  const terminal = startAthar(home, ["run", "Go on", "--session", turn.session_id], { cwd });
   await sees("From the terminal");
+  model.release();
+  expect((await terminal.exited).stdout).toContain("From the terminal");
 });
 
 test("a failed turn is resumed and handed off, a surface is detached, and a failed finalization is retried", async () => {
