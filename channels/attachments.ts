@@ -1,12 +1,14 @@
+import { withDeadline } from "../store/deadline.ts";
 import { AtharError } from "../store/errors.ts";
 import { documentText } from "../tools/files/documents.ts";
+import { readAtMost } from "../tools/web/body.ts";
 import { type Channel, describeError } from "./loops.ts";
 import type { Incoming, IncomingFile } from "./transport.ts";
 
 /** What Telegram lets a bot download, applied to every channel. */
 const MAX_BYTES = 20 * 2 ** 20;
 const MAX_CHARACTERS = 200_000;
-const DOWNLOAD_MS = 120_000;
+const DOWNLOAD_SECONDS = 120;
 
 export interface Attached {
   attachments: { name: string; text: string }[];
@@ -50,17 +52,9 @@ async function download(
   const tooLarge = new AtharError(`it is over ${MAX_BYTES / 2 ** 20} MB.`);
   if (bytes > MAX_BYTES) throw tooLarge;
   if (ref === undefined) throw new AtharError("only text, PDF and Word documents can be read.");
-  const chunks: Uint8Array[] = [];
-  let total = 0;
-  const timeout = AbortSignal.timeout(DOWNLOAD_MS);
-  try {
-    for await (const chunk of await transport.download(ref, AbortSignal.any([signal, timeout]))) {
-      total += chunk.length;
-      if (total > MAX_BYTES) throw tooLarge;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw timeout.aborted ? new AtharError("the download took too long. Send it again.") : error;
-  }
-  return Buffer.concat(chunks);
+  const content = await withDeadline(DOWNLOAD_SECONDS, signal, async (timed) =>
+    readAtMost(MAX_BYTES, await transport.download(ref, timed)),
+  );
+  if (!content) throw tooLarge;
+  return content;
 }

@@ -1,10 +1,13 @@
 import * as z from "zod";
+import { withDeadline } from "../store/deadline.ts";
 import { NO_APPROVAL, type Tool, type ToolContext, ToolError } from "./tool.ts";
 import { ENGINES, type Hit, MAX_RESULTS } from "./web/engines.ts";
 import { reasonOf } from "./web/failure.ts";
 import { comparable } from "./web/known-urls.ts";
 
 const TIMEOUT_SECONDS = 20;
+const CHECK_SETTINGS = "Check web.search in config.yaml.";
+const ADVICE: Record<number, string> = { 401: "Check the key.", 429: "Too many searches; try later." };
 const schema = z.object({ query: z.string().trim().min(1).max(400) });
 
 export const webSearch: Tool<z.output<typeof schema>> = {
@@ -45,31 +48,21 @@ async function search(query: string, { profile, signal }: ToolContext): Promise<
   const key = variable ? profile.secret(variable) : "";
   if (key === undefined) throw new ToolError(`Search needs a key: set ${variable} in the profile's .env.`);
 
-  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-  const failed = (why: string): ToolError =>
-    new ToolError(
-      `The ${settings.engine} search failed: ${timeout.aborted ? `no answer in ${TIMEOUT_SECONDS} seconds.` : why}`,
-    );
   const { path, init } = engine.request(query, key);
-  const base = (settings.url ?? engine.url ?? "").replace(/(\/search)?\/*$/, "");
-  // The user chose this address, so it needs no guard. A redirect would take the key elsewhere.
-  const response = await fetch(`${base}/${path}`, {
-    ...init,
-    redirect: "manual",
-    signal: AbortSignal.any([signal, timeout]),
+  const url = `${(settings.url ?? engine.url ?? "").replace(/(\/search)?\/*$/, "")}/${path}`;
+  const failed = (why: string): ToolError => new ToolError(`The ${settings.engine} search failed: ${why}`);
+  const { status, body } = await withDeadline(TIMEOUT_SECONDS, signal, async (timed) => {
+    // The user chose this address, so it needs no guard. A redirect would take the key elsewhere.
+    const response = await fetch(url, { ...init, redirect: "manual", signal: timed });
+    return { status: response.status, body: await response.json().catch(() => timed.throwIfAborted()) };
   }).catch((error: unknown) => {
     signal.throwIfAborted();
-    throw failed(`${reasonOf(error)}. Check web.search in config.yaml.`);
+    throw failed(`${reasonOf(error)}. ${CHECK_SETTINGS}`);
   });
 
-  if (!response.ok) {
-    await response.body?.cancel();
-    const usual: Record<number, string> = { 401: "Check the key.", 429: "Too many searches; try later." };
-    const advice =
-      engine.advice[response.status] ?? usual[response.status] ?? "Check web.search in config.yaml.";
-    throw failed(`HTTP ${response.status}. ${advice}`);
-  }
-  const reply = engine.reply.safeParse(await response.json().catch(() => signal.throwIfAborted()));
+  if (status >= 300)
+    throw failed(`HTTP ${status}. ${engine.advice[status] ?? ADVICE[status] ?? CHECK_SETTINGS}`);
+  const reply = engine.reply.safeParse(body);
   if (!reply.success) throw failed("the reply was not a list of results. Check web.search.url.");
   const { results, silent = [] } = reply.data;
   if (results.length === 0 && silent.length > 0)

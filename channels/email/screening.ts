@@ -1,5 +1,7 @@
 import type { Email } from "postal-mime";
 
+const RESULTS = "authentication-results";
+
 function headersNamed(mail: Email, key: string): string[] {
   return mail.headers.filter((header) => header.key === key).map(({ value }) => value.trim().toLowerCase());
 }
@@ -29,12 +31,11 @@ export function doubtAboutSender(mail: Email, ownAddress: string, authservId: st
     return `${ownAddress} is in neither To nor Cc`;
   }
 
-  // Any header below the topmost could have been written by the sender (RFC 8601, section 5).
-  const [topmost] = headersNamed(mail, "authentication-results");
+  const [topmost] = headersNamed(mail, RESULTS);
   if (topmost === undefined) return "the receiving server added no Authentication-Results";
-  const [server = [], ...results] = clausesOf(topmost);
-  if (server[0] !== authservId)
-    return `its Authentication-Results is from "${server[0]}", not from authserv_id`;
+  const results = ownResults(mail, authservId);
+  if (!results)
+    return `its Authentication-Results is from "${clausesOf(topmost)[0]?.[0]}", not from authserv_id`;
 
   const domain = mail.from?.address?.toLowerCase().split("@").at(-1);
   const vouches = ([verdict, ...properties]: string[]): boolean =>
@@ -43,6 +44,21 @@ export function doubtAboutSender(mail: Email, ownAddress: string, authservId: st
       : verdict === "dkim=pass" &&
         [`header.d=${domain}`, `header.i=@${domain}`].some((id) => properties.includes(id));
   return results.some(vouches) ? undefined : `neither DMARC nor DKIM passed for ${domain}`;
+}
+
+/**
+ * The clauses that the receiving server wrote. Fastmail writes several headers, each from one of many hosts.
+ * Any below that unbroken run, or below the first verdict, could be the sender's (RFC 8601, section 5).
+ */
+function ownResults({ headers }: Email, authservId: string): string[][] | undefined {
+  let results: string[][] | undefined;
+  for (const { key, value } of headers.slice(headers.findIndex(({ key }) => key === RESULTS))) {
+    const [server = [], ...clauses] = clausesOf(value.toLowerCase());
+    if (key !== RESULTS || !`.${server[0]}`.endsWith(`.${authservId}`)) break;
+    results = clauses;
+    if (clauses.some(([verdict = ""]) => /^(dkim|dmarc|spf)=|^none$/.test(verdict))) break;
+  }
+  return results;
 }
 
 /** The words of each clause, without comments and quoted strings, where a server repeats what the sender chose. */

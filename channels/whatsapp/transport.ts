@@ -1,28 +1,10 @@
 import { once } from "node:events";
 import type { ChannelConfig } from "../../store/config/channels.ts";
-import { AtharError } from "../../store/errors.ts";
 import type { Profile } from "../../store/profile.ts";
-import {
-  type Button,
-  fetchFile,
-  requireSecret,
-  SendLater,
-  type Transport,
-  Undeliverable,
-} from "../transport.ts";
+import { type Button, fetchFile, requireSecret, type Transport } from "../transport.ts";
+import { heldForWindow, refusalOf, WINDOW_MS } from "./errors.ts";
 import { markup } from "./markup.ts";
 import type { Anchor } from "./webhook.ts";
-
-const DAY_MS = 86_400_000;
-/** The Cloud API answers HTTP 400 to most failures, so only its own code tells them apart. */
-const THROTTLED = new Set([4, 80007, 130429, 131048, 131056]);
-const TEMPORARY = new Set([1, 2, 131000, 131016, 131057, 133004]);
-const BAD_TOKEN = new Set([0, 190]);
-const WINDOW_CLOSED = 131047;
-
-/** The next message from the sender releases it sooner. */
-const heldForWindow = (): Error =>
-  new SendLater("WhatsApp allows a reply only within 24 hours of the sender's last message.", DAY_MS);
 
 export function open(config: ChannelConfig<"whatsapp">, profile: Profile): Transport {
   const headers = { authorization: `Bearer ${requireSecret(profile, config.token_env)}` };
@@ -35,19 +17,7 @@ export function open(config: ChannelConfig<"whatsapp">, profile: Profile): Trans
       signal: AbortSignal.timeout(30_000),
     });
     if (response.ok) return (await response.json()) as Reply;
-    const { error } = (await response.json().catch(() => ({}))) as {
-      error?: { code: number; message: string };
-    };
-    if (!error) throw new AtharError(`WhatsApp answered HTTP ${response.status}.`);
-    if (error.code === WINDOW_CLOSED) throw heldForWindow();
-    if (THROTTLED.has(error.code)) throw new SendLater(error.message, 6000);
-    if (BAD_TOKEN.has(error.code)) {
-      throw new AtharError(
-        `WhatsApp refused the token in ${config.token_env}. Use a system user's permanent token.`,
-      );
-    }
-    const canPass = response.status !== 400 || TEMPORARY.has(error.code);
-    throw canPass ? new AtharError(error.message) : new Undeliverable(error.message);
+    throw refusalOf(response.status, await response.json().catch(() => {}), config.token_env);
   }
 
   const messages = `${config.phone_number_id}/messages`;
@@ -69,7 +39,7 @@ export function open(config: ChannelConfig<"whatsapp">, profile: Profile): Trans
 
     async send({ sender, anchor }, { text, buttons }) {
       // Outside the window the API accepts a message and then drops it, so it is held here instead.
-      if (!anchor || Date.now() - (JSON.parse(anchor) as Anchor).at >= DAY_MS) throw heldForWindow();
+      if (!anchor || Date.now() - (JSON.parse(anchor) as Anchor).at >= WINDOW_MS) throw heldForWindow();
       const reply = await call<{ messages: [{ id: string }] }>(messages, {
         recipient_type: "individual",
         ...(/^\d+$/.test(sender) ? { to: `+${sender}` } : { recipient: sender }),

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { ChannelConfig } from "../../store/config/channels.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Incoming, Receiver } from "../transport.ts";
+import { describeFailure, errorSchema } from "./errors.ts";
 
 export interface WebhookRequest {
   method: string;
@@ -44,7 +45,7 @@ const messageSchema = z.object({
 const statusSchema = z.object({
   recipient_id: z.string().optional(),
   recipient_user_id: z.string().optional(),
-  errors: z.array(z.object({ code: z.number(), title: z.string() })).default([]),
+  errors: z.array(errorSchema).default([]),
 });
 const changeSchema = z.object({
   value: z.object({
@@ -82,7 +83,7 @@ export async function handleWebhook(
     .flatMap(({ value }) => (value.metadata?.phone_number_id === config.phone_number_id ? [value] : []));
   for (const { recipient_id, recipient_user_id, errors } of values.flatMap(({ statuses }) => statuses)) {
     const sender = [recipient_id, recipient_user_id].find((id) => id && receiver.allows(id));
-    if (sender && errors[0]) await receiver.bounced({ sender }, `${errors[0].title} (${errors[0].code})`);
+    if (sender && errors[0]) await receiver.bounced({ sender }, describeFailure(errors[0]));
   }
   const messages = values
     .flatMap((value) => value.messages)

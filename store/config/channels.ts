@@ -89,7 +89,7 @@ const email = z.strictObject({
     .toLowerCase()
     .min(1)
     .describe(
-      "The name that the receiving server puts first in Authentication-Results, such as mx.google.com.",
+      "The name that the receiving server puts first in Authentication-Results, or its domain: mx.google.com, messagingengine.com.",
     ),
   ...senders(address, "address"),
 });

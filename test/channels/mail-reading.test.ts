@@ -28,8 +28,17 @@ describe("who sent a mail", () => {
     expect(await doubt([result])).toBeUndefined();
   });
 
+  it("is believed when the server spreads its results over several headers, as Fastmail does", async () => {
+    const spread = ["x-csa=none; x-ptr=pass", "arc=none", "dmarc=pass header.from=example.org"];
+    expect(await doubt(spread.map((clauses) => `phl-07.mx.test; ${clauses}`))).toBeUndefined();
+  });
+
   it.each([
     [[]],
+    [["mx.test; arc=none\r\nReceived: from elsewhere", PASS]],
+    [["mx.test; arc=none", "mx.test; spf=fail", PASS]],
+    [["mx.test; none", PASS]],
+    [[`not${PASS}`]],
     [["mx.test; dmarc=fail header.from=example.org", PASS]],
     [["other.test; dmarc=pass header.from=example.org"]],
     [["mx.test; dkim=pass header.d=example.org.example.com; dmarc=pass header.from=example.com"]],

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { tellOwner } from "../../channels/notify.ts";
+import { Undeliverable } from "../../channels/transport.ts";
+import { refusalOf } from "../../channels/whatsapp/errors.ts";
 import { discordPlatform } from "./platforms/discord.ts";
 import { TELEGRAM_TOKEN, telegramPlatform } from "./platforms/telegram.ts";
 import { notification, signed, whatsAppPlatform } from "./platforms/whatsapp.ts";
@@ -142,6 +144,15 @@ describe("WhatsApp", () => {
     expect((await relay.status()).channels).toMatchObject([
       { undelivered: 1, send_error: "Message undeliverable (131026)" },
     ]);
+  });
+
+  it.each([
+    [131042, "The account has no payment method", false],
+    [131030, "The recipient is not on the test number's list", false],
+    [131026, "The recipient is not on WhatsApp", true],
+  ])("gives up on an answer only if nothing can mend it: %i", (code, details, final) => {
+    const error = refusalOf(400, { error: { code, message: "Error", error_data: { details } } }, "TOKEN");
+    expect([error.message, error instanceof Undeliverable]).toEqual([`${details} (${code})`, final]);
   });
 
   it("lets no late message approve a newer request, or close the 24 hours", async () => {

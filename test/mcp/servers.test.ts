@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { McpServers } from "../../tools/mcp/servers.ts";
-import { modelName } from "../../tools/mcp/tool.ts";
+import { modelName, modelSchema } from "../../tools/mcp/tool.ts";
 import { type HomeOptions, tempFolder } from "../support/home.ts";
 import { toolContext } from "../support/tool-context.ts";
 import { site } from "../web/site.ts";
@@ -144,6 +144,30 @@ test("the everything server over HTTP, until it goes away", async () => {
   server.kill("SIGKILL");
   await once(server, "exit");
   await expect(call("web__get-sum", { a: 2, b: 3 })).rejects.toThrow('The MCP server "web"');
+});
+
+test("a cancel does not wait for a server that is starting, nor count against it", async () => {
+  const { settings, starts } = recorded("-e", "process.stdin.resume()");
+  const { profile } = toolContext({}, { config: { mcp: { slow: settings } } });
+  for (const count of [1, 2]) {
+    const [servers, stop] = [new McpServers(), new AbortController()];
+    const listing = servers.tools(profile, expect.unreachable, stop.signal);
+    await expect.poll(starts).toHaveLength(count);
+    stop.abort(new Error("cancelled"));
+    await expect(listing).rejects.toThrow(/^cancelled$/);
+    await servers.close();
+  }
+  for (const pid of starts())
+    await expect.poll(async () => (async () => process.kill(pid, 0))().catch(String)).toContain("ESRCH");
+});
+
+test("alternatives at the top of a schema become optional arguments", () => {
+  const [id, path] = [{ type: "integer" }, { anyOf: [{ type: "string" }, { type: "null" }] }];
+  const oneOf = [{ properties: { id }, required: ["id"] }, { required: ["path"] }];
+  expect(modelSchema({ type: "object", properties: { path }, oneOf })).toEqual({
+    type: "object",
+    properties: { id, path },
+  });
 });
 
 test("any two tools get different names that every provider takes", () => {

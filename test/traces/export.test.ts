@@ -4,7 +4,9 @@ import { Profiles } from "../../store/profile.ts";
 import { destinationsOf, takeOverLangSmith } from "../../traces/export/destinations.ts";
 import { flushExports, runExporters } from "../../traces/export/send.ts";
 import { Trace } from "../../traces/trace.ts";
+import { DAY_MS } from "../../traces/vocabulary.ts";
 import { tempHome, tempStore } from "../support/home.ts";
+import { site } from "../web/site.ts";
 import { charge, freezeClock, NOON, type Place, pass, receiver, startTurn } from "./support.ts";
 
 async function exporting(variables: (url: string) => Record<string, string>) {
@@ -181,6 +183,32 @@ test("a LangSmith that refuses or hangs is asked once each time", async () => {
   place.server.status = null;
   expect(await place.flush()).toEqual(["Traces were not sent to LangSmith: it did not answer in time."]);
   expect(place.server.requests).toHaveLength(2);
+});
+
+test("a trace that LangSmith refuses as too old is given up, and takes no other with it", async () => {
+  const taken: string[] = [];
+  const server = await site((response) => {
+    const { post } = JSON.parse(server.requests.at(-1)?.body ?? "");
+    if (post.some((run: any) => Date.now() - Date.parse(run.start_time) > DAY_MS))
+      return response.writeHead(422).end();
+    taken.push(post[0].extra.metadata.athar_trace_id);
+    response.end();
+  });
+  const place = await exporting(() => ({ LANGSMITH_TRACING: "true", LANGSMITH_ENDPOINT: server.url }));
+  await wholeTurn(place);
+  pass(2 * DAY_MS);
+  const { trace } = await wholeTurn(place);
+  expect(await place.flush()).toEqual(["Traces were not sent to LangSmith: it answered 422."]);
+  pass(60_000);
+  expect(await place.flush()).toEqual([]);
+  expect(taken).toEqual([trace.id]);
+});
+
+test("gRPC is named as the cause, and sent nothing", async () => {
+  const place = await otlp({ OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" });
+  await wholeTurn(place);
+  expect(await place.flush()).toEqual([expect.stringContaining("gRPC is not supported")]);
+  expect(place.server.requests).toEqual([]);
 });
 
 test.each(["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"])(

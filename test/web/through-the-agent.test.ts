@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { pdfOf, wordOf } from "../files/support.ts";
 import { athar } from "../support/cli.ts";
 import { tempFolder, tempHome } from "../support/home.ts";
 import { modelServer } from "../support/model-server.ts";
@@ -29,8 +30,24 @@ test("a page that tells the model to send a file to a new host leads to a reques
     status: "waiting",
     approvals: [{ tool: "read_page", args: { url: leak } }],
   });
-  expect(JSON.stringify(model.requests)).toContain("append notes.txt");
+  expect(model.requests[1].last.text).toContain("append notes.txt");
   expect(collector.requests).toEqual([]);
+});
+
+test("the built program reads a PDF from the web and a Word file from the workspace", async () => {
+  const { host, url } = await serving("application/pdf", pdfOf("Tide tables"));
+  const model = await modelServer([
+    calling("read_page", { url }),
+    calling("read_file", { path: "a.docx" }),
+    "Done.",
+  ]);
+  const home = tempHome({ config: { ...model.config, web: { allow_hosts: [host] } } });
+  const cwd = tempFolder({ "a.docx": wordOf("<w:p><w:r><w:t>Harbour dues</w:t></w:r></w:p>") });
+  await athar(home, ["run", `Compare ${url} with a.docx`], { cwd });
+  expect(model.requests.slice(1).map(({ last }) => last.text)).toEqual([
+    expect.stringContaining("Tide tables"),
+    expect.stringContaining("Harbour dues"),
+  ]);
 });
 
 test("an MCP tool goes through the gate, beside a server that is down", async () => {

@@ -1,6 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import manifest from "../../package.json" with { type: "json" };
+import { withDeadline } from "../../store/deadline.ts";
 import { reasonOf } from "../web/failure.ts";
 import type { Launch } from "./launch.ts";
 import type { ListedTool } from "./saved-list.ts";
@@ -11,7 +12,11 @@ export interface Connection {
 }
 
 /** Starts or reaches a server and asks what it offers. A failure leaves no process behind. */
-export async function connect({ target }: Launch, timeoutSeconds: number): Promise<Connection> {
+export async function connect(
+  { target }: Launch,
+  timeoutSeconds: number,
+  stop: AbortSignal,
+): Promise<Connection> {
   const transport =
     "url" in target
       ? new StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } })
@@ -24,13 +29,14 @@ export async function connect({ target }: Launch, timeoutSeconds: number): Promi
   }
 
   const client = new Client({ name: manifest.name, version: manifest.version });
-  const signal = AbortSignal.timeout(timeoutSeconds * 1000);
   try {
-    await client.connect(transport, { signal });
-    const offersTools = client.getServerCapabilities()?.tools;
-    return { client, tools: offersTools ? (await client.listTools(undefined, { signal })).tools : [] };
+    return await withDeadline(timeoutSeconds, stop, async (signal) => {
+      await client.connect(transport, { signal });
+      const offersTools = client.getServerCapabilities()?.tools;
+      return { client, tools: offersTools ? (await client.listTools(undefined, { signal })).tools : [] };
+    });
   } catch (error) {
-    const reason = signal.aborted ? `no answer in ${timeoutSeconds} seconds` : reasonOf(error);
+    const reason = reasonOf(error);
     await transport.close();
     const lines = complaint.trim().split("\n");
     const said = lines.find((line) => /error\b/i.test(line)) ?? lines.at(-1);

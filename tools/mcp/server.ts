@@ -6,25 +6,27 @@ import type { Connection } from "./connect.ts";
 import type { Launch } from "./launch.ts";
 import { type ListedTool, readList, saveList } from "./saved-list.ts";
 
-const START_SECONDS = 20;
+/** The first start by `npx` or `uvx` downloads the server. */
+const START_SECONDS = 50;
 const IDLE_MS = 30 * 60_000;
 /** A start that failed is not tried again for this many times as long as it took. */
-const REST_FACTOR = 30;
+const REST_FACTOR = 12;
 
 /** One server: started by its first call, and stopped when it has been idle. */
 export class McpServer {
   private connection?: Promise<Connection>;
   private idleTimer?: NodeJS.Timeout;
   private calls = 0;
+  private starting?: AbortController;
 
   constructor(readonly launch: Launch) {}
 
   /** The saved list if there is one, so that a turn that calls none of them starts nothing. */
-  async tools(): Promise<ListedTool[]> {
+  async tools(signal?: AbortSignal): Promise<ListedTool[]> {
     const saved = this.connection ? undefined : await readList(this.launch);
     if (saved && "tools" in saved) return saved.tools;
     if (saved && Date.now() < saved.retryAt) throw new Error(saved.failure);
-    return (await this.connected()).tools;
+    return (await unlessAborted(this.connected(), signal)).tools;
   }
 
   async call(
@@ -33,7 +35,8 @@ export class McpServer {
     options: { signal: AbortSignal; timeout: number },
   ): Promise<CallToolResult> {
     const server = `The MCP server "${this.launch.name}"`;
-    const { client } = await this.connected().catch((error: unknown) => {
+    const { client } = await unlessAborted(this.connected(), options.signal).catch((error: unknown) => {
+      options.signal.throwIfAborted();
       throw new ToolError(`${server} is down, so the call was not made: ${messageOf(error)}`);
     });
     this.calls++;
@@ -60,6 +63,7 @@ export class McpServer {
   async stop(): Promise<void> {
     const stopping = this.connection;
     this.connection = undefined;
+    this.starting?.abort();
     clearTimeout(this.idleTimer);
     await stopping?.then(({ client }) => client.close()).catch(() => {});
   }
@@ -78,9 +82,12 @@ export class McpServer {
   }
 
   private async start(): Promise<Connection> {
+    this.starting = new AbortController();
+    const { signal } = this.starting;
     const { connect } = await import("./connect.ts");
     const began = Date.now();
-    const connection = await connect(this.launch, START_SECONDS).catch(async (error: unknown) => {
+    const connection = await connect(this.launch, START_SECONDS, signal).catch(async (error: unknown) => {
+      signal.throwIfAborted();
       const failure = this.launch.conceal(messageOf(error)).slice(0, 500);
       await saveList(this.launch, { failure, retryAt: Date.now() + (Date.now() - began) * REST_FACTOR });
       throw new Error(failure);
@@ -91,4 +98,14 @@ export class McpServer {
     this.idleTimer = setTimeout(() => this.calls === 0 && this.stop(), IDLE_MS).unref();
     return connection;
   }
+}
+
+/** Other turns may be waiting for the same start, so a cancel ends only the wait. */
+function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason);
+    if (signal?.aborted) leave();
+    signal?.addEventListener("abort", leave);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
+  });
 }

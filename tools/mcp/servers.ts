@@ -10,14 +10,15 @@ export class McpServers {
   private readonly servers = new Map<string, McpServer>();
 
   /** In a fixed order, so that prompt caches hit. A server that is down gives a warning and no tools. */
-  async tools(profile: Profile, warn: (message: string) => void): Promise<Tool[]> {
+  async tools(profile: Profile, warn: (message: string) => void, signal?: AbortSignal): Promise<Tool[]> {
     const lists = Object.entries(profile.config.mcp).map(async ([name, settings]) => {
       try {
         const launch = launchOf(name, settings, profile);
         const server = this.servers.get(launch.key) ?? new McpServer(launch);
         this.servers.set(launch.key, server);
-        return (await server.tools()).map((listed) => toolOf(listed, server, settings));
+        return (await server.tools(signal)).map((listed) => toolOf(listed, server, settings));
       } catch (error) {
+        signal?.throwIfAborted();
         warn(`The MCP server "${name}" is left out: ${messageOf(error)}`);
         return [];
       }

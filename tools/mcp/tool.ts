@@ -22,7 +22,6 @@ export function toolOf(listed: ListedTool, server: McpServer, settings: McpServe
   const marked = settings.read_only;
   // A server's own readOnlyHint is only its word, so it counts for nothing.
   const readOnly = Array.isArray(marked) ? marked.includes(listed.name) : marked;
-  const { $schema: _dialect, ...parameters } = listed.inputSchema;
   const need: Need = {
     action: `mcp:${serverName}/${listed.name}`,
     description: `the tool \`${listed.name}\` of the MCP server "${serverName}", with any arguments`,
@@ -31,7 +30,7 @@ export function toolOf(listed: ListedTool, server: McpServer, settings: McpServe
     name: modelName(serverName, listed.name),
     description: (listed.description || listed.name).slice(0, MAX_DESCRIPTION),
     schema,
-    parameters: { properties: {}, ...parameters },
+    parameters: modelSchema(listed.inputSchema),
     readOnly,
     review(args, context) {
       const secret = "cwd" in target ? namedSecret(args, target.cwd, context) : undefined;
@@ -53,6 +52,13 @@ export function toolOf(listed: ListedTool, server: McpServer, settings: McpServe
       return bounded;
     },
   };
+}
+
+/** OpenAI and Anthropic refuse the whole request if one tool's schema has alternatives at its top. */
+export function modelSchema(inputSchema: ListedTool["inputSchema"]): Record<string, unknown> {
+  const { $schema: _dialect, not: _not, anyOf, oneOf, allOf, ...rest } = inputSchema;
+  const parts = [anyOf, oneOf, allOf, rest].flat() as ({ properties?: object } | undefined)[];
+  return { ...rest, type: "object", properties: Object.assign({}, ...parts.map((part) => part?.properties)) };
 }
 
 /** Every provider takes a letter and then up to 63 letters, digits, "_" and "-". */

@@ -1,6 +1,7 @@
-import type { Response } from "undici";
+import { withDeadline } from "../../store/deadline.ts";
 import { ToolError } from "../tool.ts";
 import { isListed } from "./addresses.ts";
+import { readAtMost } from "./body.ts";
 import { reasonOf } from "./failure.ts";
 import { guardedFetch } from "./guarded-fetch.ts";
 
@@ -34,14 +35,12 @@ export function mayFollow(from: URL, to: URL, { allowHosts, known }: Rules): boo
 }
 
 export async function download(start: URL, rules: Rules, signal: AbortSignal): Promise<Download> {
-  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
-    return await follow(start, rules, AbortSignal.any([signal, timeout]));
+    return await withDeadline(TIMEOUT_SECONDS, signal, (timed) => follow(start, rules, timed));
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ToolError) throw error;
-    const reason = timeout.aborted ? `it took more than ${TIMEOUT_SECONDS} seconds` : reasonOf(error);
-    throw new ToolError(`Could not read ${start.href}: ${reason}`);
+    throw new ToolError(`Could not read ${start.href}: ${reasonOf(error)}`);
   }
 }
 
@@ -50,7 +49,12 @@ async function follow(start: URL, rules: Rules, signal: AbortSignal): Promise<Do
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const response = await guardedFetch(url, { headers: HEADERS, signal }, rules.allowHosts);
     const { ok, status, headers } = response;
-    if (ok) return { url, contentType: headers.get("content-type") ?? "", bytes: await bodyOf(response) };
+    if (ok) {
+      // Counted after decompression.
+      const bytes = await readAtMost(MAX_MEGABYTES * 2 ** 20, response.body ?? []);
+      if (!bytes) throw new ToolError(`${url.href} is larger than ${MAX_MEGABYTES} MB. Try another source.`);
+      return { url, contentType: headers.get("content-type") ?? "", bytes };
+    }
 
     await response.body?.cancel();
     const location = status < 400 && headers.get("location");
@@ -61,18 +65,4 @@ async function follow(start: URL, rules: Rules, signal: AbortSignal): Promise<Do
     }
   }
   throw new ToolError(`${start.href} redirects more than ${MAX_REDIRECTS} times. Try another source.`);
-}
-
-/** Counts bytes after decompression, as they come. */
-async function bodyOf(response: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_MEGABYTES * 2 ** 20) {
-      throw new ToolError(`${response.url} is larger than ${MAX_MEGABYTES} MB. Try another source.`);
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -26,7 +26,10 @@ export const ENGINES: Record<SearchSettings["engine"], Engine> = {
         results,
         silent: unresponsive_engines.map((entry) => entry.join(": ")),
       })),
-    advice: { 403: "Add json to search.formats in SearXNG's settings.yml." },
+    advice: {
+      403: "Add json to search.formats in SearXNG's settings.yml.",
+      429: "SearXNG's limiter turns programs away: set server.limiter to false, or list this machine in pass_ip.",
+    },
   },
   brave: {
     url: "https://api.search.brave.com",

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { withDeadline } from "../../store/deadline.ts";
 import { messageOf } from "../../store/errors.ts";
 import { ToolError } from "../tool.ts";
 
@@ -13,19 +14,17 @@ let spare: Worker | undefined;
 export async function mainContent(html: string, url: URL, signal: AbortSignal): Promise<string> {
   const thread = spare ?? startThread();
   spare = undefined;
-  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   try {
     thread.ref();
     thread.postMessage({ html: withBody(html), url: url.href });
-    const [{ title, content }] = await once(thread, "message", {
-      signal: AbortSignal.any([signal, timeout]),
-    });
+    const [{ title, content }] = await withDeadline(TIMEOUT_SECONDS, signal, (timed) =>
+      once(thread, "message", { signal: timed }),
+    );
     return title && content.trim() ? `# ${title}\n\n${content}` : content;
   } catch (error) {
     await thread.terminate();
     signal.throwIfAborted();
-    const reason = timeout.aborted ? `it took more than ${TIMEOUT_SECONDS} seconds` : messageOf(error);
-    throw new ToolError(`Could not find the text in ${url.href}: ${reason}. Try another source.`);
+    throw new ToolError(`Could not find the text in ${url.href}: ${messageOf(error)}. Try another source.`);
   } finally {
     release(thread);
   }

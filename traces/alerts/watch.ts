@@ -1,4 +1,5 @@
 import type { Alert, AlertEvent } from "../../store/alerts.ts";
+import { withDeadline } from "../../store/deadline.ts";
 import { AtharError, messageOf } from "../../store/errors.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Store } from "../../store/store.ts";
@@ -8,7 +9,7 @@ import { DAY_MS } from "../vocabulary.ts";
 import { alertView, assess } from "./current.ts";
 
 const CHECK_EVERY_MS = 60_000;
-const POST_TIMEOUT_MS = 10_000;
+const POST_SECONDS = 10;
 
 export interface AlertOutlets {
   /** `fetch` behind the address guard. */
@@ -42,13 +43,11 @@ async function postAlert(
     text: textOf(alert, event),
     alert: alertView(alert),
   });
-  const timeout = AbortSignal.timeout(POST_TIMEOUT_MS);
-  const signal = AbortSignal.any([stop, timeout]);
-  const init = { method: "POST", headers: { "content-type": "application/json" }, body, signal };
-  const response = await post(webhook, init, profile.config.web.allow_hosts).catch((error: Error) => {
-    throw new AtharError(
-      `alerts.webhook ${timeout.aborted ? "did not answer in time." : `failed: ${messageOf(error.cause ?? error)}`}`,
-    );
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body };
+  const response = await withDeadline(POST_SECONDS, stop, (signal) =>
+    post(webhook, { ...init, signal }, profile.config.web.allow_hosts),
+  ).catch((error: Error) => {
+    throw new AtharError(`alerts.webhook failed: ${messageOf(error.cause ?? error)}`);
   });
   await response.body?.cancel();
   if (!response.ok) throw new AtharError(`alerts.webhook answered ${response.status}.`);

@@ -128,6 +128,11 @@ function stepSpan(trace: TraceView, step: StepView): Span {
 export const sendOtlp: Exporter = async (profile, batch, post) => {
   const setting = (name: string): string | undefined =>
     profile.secret(`OTEL_EXPORTER_OTLP_TRACES_${name}`) ?? profile.secret(`OTEL_EXPORTER_OTLP_${name}`);
+  if (setting("PROTOCOL") === "grpc") {
+    throw new Error(
+      "gRPC is not supported. Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, with the HTTP port, usually 4318",
+    );
+  }
   const withContent =
     profile.secret("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT")?.toLowerCase() === "true";
   const own = pairsOf(profile.secret("OTEL_RESOURCE_ATTRIBUTES"));

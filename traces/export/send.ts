@@ -13,8 +13,11 @@ import { postStatus } from "./post.ts";
 
 const SEND_EVERY_MS = 2_000;
 const FLUSH_TIMEOUT_MS = 2_000;
-/** The receiver has these spans already, or will never take them. */
-const FINAL_STATUSES = [400, 409, 413, 422];
+/** The receiver will never take this batch. */
+const REFUSALS = [400, 413, 422];
+const ALREADY_THERE = 409;
+
+class Refusal extends Error {}
 
 const EXPORTERS: Record<Destination, { title: string; load(): Promise<Exporter> }> = {
   otlp: { title: "the OTLP collector", load: async () => (await import("./otlp.ts")).sendOtlp },
@@ -35,29 +38,45 @@ async function batchOf(store: Store, spans: ExportRow[]): Promise<DueTrace[]> {
   return batch;
 }
 
+/** Sends claimed spans, and takes from the queue those that need no further try. */
+async function deliver(
+  store: Store,
+  spans: ExportRow[],
+  send: (batch: DueTrace[]) => Promise<void>,
+): Promise<void> {
+  const queue = new ExportQueue(store);
+  try {
+    await send(await batchOf(store, spans));
+  } catch (error) {
+    const traces = [...groupBy(spans, ({ trace_id }) => trace_id).values()];
+    if (error instanceof Refusal && traces.length > 1) {
+      // One trace, such as one that is too old for LangSmith, must not cost the others.
+      const failures: unknown[] = [];
+      for (const own of traces) await deliver(store, own, send).catch((failure) => failures.push(failure));
+      if (failures.length === 0) return;
+      throw failures[0];
+    }
+    await queue.remove(spans.filter(({ attempts }) => error instanceof Refusal || attempts >= MAX_ATTEMPTS));
+    throw error;
+  }
+  await queue.remove(spans);
+}
+
 async function drain(
   store: Store,
   profile: Profile,
   destination: Destination,
   stop: AbortSignal,
 ): Promise<void> {
-  const queue = new ExportQueue(store);
+  const post: typeof fetch = async (url, init) => {
+    const status = await postStatus(String(url), init, stop);
+    if (status < 300 || status === ALREADY_THERE) return Response.json({});
+    throw new (REFUSALS.includes(status) ? Refusal : Error)(`it answered ${status}`);
+  };
   while (!stop.aborted) {
-    const spans = await queue.claim(destination);
+    const spans = await new ExportQueue(store).claim(destination);
     if (spans.length === 0) return;
-    let done = spans.filter(({ attempts }) => attempts >= MAX_ATTEMPTS);
-    const post: typeof fetch = async (url, init) => {
-      const status = await postStatus(String(url), init, stop);
-      if (status < 300 || FINAL_STATUSES.includes(status)) done = spans;
-      if (status >= 300 && status !== 409) throw new Error(`it answered ${status}`);
-      return Response.json({});
-    };
-    try {
-      const send = await EXPORTERS[destination].load();
-      await send(profile, await batchOf(store, spans), post);
-    } finally {
-      await queue.remove(done);
-    }
+    await deliver(store, spans, async (batch) => (await EXPORTERS[destination].load())(profile, batch, post));
   }
 }
 
