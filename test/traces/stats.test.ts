@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { DEFAULT_THRESHOLDS } from "../../store/config/thresholds.ts";
 import type { Cost } from "../../store/cost.ts";
 import { Store } from "../../store/store.ts";
+import { writeInOrder } from "../../store/traces/recorder.ts";
 import { STOP_REASONS } from "../../store/traces/tables.ts";
 import type { Figures } from "../../traces/shapes.ts";
 import { statsOf } from "../../traces/stats.ts";
@@ -57,11 +58,11 @@ async function record(place: Place, { daysAgo, ms, outcome, rounds }: Turn) {
       prompt: { system: SYSTEM, tools: [], messages: [...messages] },
     });
     const amounts = route === "c/unpriced" ? { unpriced: 1 } : { nanos: input + output, input_nanos: input };
-    void charge(place.store, { traceId: trace.id, stepId: step.id, role, route, delegated }, amounts);
+    await charge(place.store, { traceId: trace.id, stepId: step.id, role, route, delegated }, amounts);
     step.finish();
   }
   pass(ms);
-  if (outcome === "running") await place.store.transaction(async () => {});
+  if (outcome === "running") await writeInOrder(place.store, trace.id, async () => {});
   else await (outcome === "waiting" ? trace.wait() : trace.end({ stopReason: outcome }));
 }
 
