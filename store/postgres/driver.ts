@@ -7,13 +7,14 @@ import {
   PostgresIntrospector,
   PostgresQueryCompiler,
   type QueryResult,
+  type TableMetadata,
   type TransactionBuilder,
   type TransactionSettings,
 } from "kysely";
 import type pg from "pg";
 import { StorageError } from "../errors.ts";
 import { isLostConnection, whenReachable, whenUncontended } from "./failures.ts";
-import type { Server } from "./server.ts";
+import { SCHEMA, type Server } from "./server.ts";
 import { encodeJson, encodeText } from "./text.ts";
 
 const CONNECTIONS = 10;
@@ -112,7 +113,8 @@ class PoolDriver implements Driver {
   async commitTransaction(connection: Connection): Promise<void> {
     // After a failed statement whose error was caught, PostgreSQL answers a commit by rolling back.
     const { command } = await connection.send("commit");
-    if (command !== "COMMIT") throw new StorageError(`The database ${this.server.label} undid a write. Try again.`);
+    if (command !== "COMMIT")
+      throw new StorageError(`The database ${this.server.label} undid a write. Try again.`);
   }
 
   rollbackTransaction(connection: Connection): Promise<void> {
@@ -138,6 +140,13 @@ class PoolDriver implements Driver {
   }
 }
 
+/** Other programs' tables in the same database are none of our business. */
+class OwnTables extends PostgresIntrospector {
+  override async getTables(): Promise<TableMetadata[]> {
+    return (await super.getTables()).filter(({ schema }) => schema === SCHEMA);
+  }
+}
+
 /** Kysely on a pool. A transaction that meets a deadlock is run again from its start. */
 export class PostgresSql extends Kysely<unknown> {
   constructor(server: Server) {
@@ -145,7 +154,7 @@ export class PostgresSql extends Kysely<unknown> {
       dialect: {
         createAdapter: () => new PostgresAdapter(),
         createDriver: () => new PoolDriver(server),
-        createIntrospector: (kysely) => new PostgresIntrospector(kysely),
+        createIntrospector: (kysely) => new OwnTables(kysely),
         createQueryCompiler: () => new PostgresQueryCompiler(),
       },
     });

@@ -19,7 +19,7 @@ test("a copied home reads the same, and its waiting turn goes on in PostgreSQL",
   const before = async (...args: string[]) => (await athar(home, [...args, "--json"], { cwd })).json;
   const after = async (...args: string[]) => (await athar(home, [...args, "--json"], { cwd, env })).json;
 
-  await before("sessions", "delete", (await before("run", "a walrus to forget")).session_id, "--yes");
+  await before("sessions", "delete", (await before("run", "a walrus to forget")).session_id);
   const talk = await before("run", "the walrus likes البيانات and 数据库");
   await before("-p", "work", "run", "quarterly figures");
   const waiting = await before("run", "write it");
@@ -50,7 +50,9 @@ test("a copied home reads the same, and its waiting turn goes on in PostgreSQL",
 
 test("a copy of many pages that reads back differently leaves nothing behind", async () => {
   const { home, store } = await tempStore(ON_SQLITE);
-  await Promise.all(Array.from({ length: 600 }, (_, n) => store.sessions.create({ origin: "cli", title: `t${n}` })));
+  await Promise.all(
+    Array.from({ length: 600 }, (_, n) => store.sessions.create({ origin: "cli", title: `t${n}` })),
+  );
   const url = tempHome().databaseUrl ?? "";
   const copy = () => athar(home, ["database", "copy", "--json"], { env: { ATHAR_DATABASE_URL: url } });
   await query(
@@ -66,9 +68,14 @@ test("a copy of many pages that reads back differently leaves nothing behind", a
 
 test("it refuses while a gateway works on the file, or with no database to copy into", async () => {
   const { home, store } = await tempStore(ON_SQLITE);
-  expect(await athar(home, ["database", "copy"])).toMatchObject({ code: 2, stderr: expect.stringContaining("Set ATHAR_DATABASE_URL") });
+  expect(await athar(home, ["database", "copy"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Set ATHAR_DATABASE_URL"),
+  });
   const gateway = await serve({ home });
   await expect.poll(() => store.duties.list()).not.toEqual([]);
-  const { stderr } = await athar(home, ["database", "copy"], { env: { ATHAR_DATABASE_URL: emptyDatabase() } });
+  const { stderr } = await athar(home, ["database", "copy"], {
+    env: { ATHAR_DATABASE_URL: emptyDatabase() },
+  });
   expect(stderr).toContain(`as process ${gateway.child.pid}. Stop it`);
 });

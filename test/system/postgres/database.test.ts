@@ -33,13 +33,28 @@ test("commands that start at once on an empty database migrate it once", async (
   expect((await athar(home, ["keys", "list", "--json"])).json).toHaveLength(4);
 });
 
-test("an ordinary user can install beside another program's tables of the same names", async () => {
+test("an ordinary user can run it beside another program's tables, which it leaves alone", async () => {
   const url = new URL(emptyDatabase());
   const user = `user_${randomUUID().slice(0, 8)}`;
   await query(url.href, `create user ${user}; grant create on database ${url.pathname.slice(1)} to ${user}`);
-  await query(url.href, "create table checkpoints (theirs text); create table migrations (theirs text)");
+  await query(
+    url.href,
+    "create table checkpoints (theirs text); create table people as select 'work' as profile",
+  );
+  const asAdministrator = at(url.href);
   url.username = user;
-  expect((await athar(at(url.href), ["run", "hi", "--json"])).json.status).toBe("answered");
+  const home = at(url.href);
+  home.createProfile("work");
+  expect((await athar(home, ["-p", "work", "run", "hi", "--json"])).json.status).toBe("answered");
+  expect((await athar(home, ["doctor", "--json"])).json).toContainEqual(
+    expect.objectContaining({ id: "database", status: "ok" }),
+  );
+  expect((await athar(home, ["backup", "copy.athar"])).stderr).toContain("pg_dump");
+
+  asAdministrator.createProfile("work");
+  expect((await athar(asAdministrator, ["profile", "delete", "work", "--yes"])).code).toBe(0);
+  expect(await query(asAdministrator.databaseUrl, "select * from people")).toHaveLength(1);
+  expect(await query(url.href, "select * from athar.checkpoints")).toEqual([]);
 });
 
 test("a wrong address names the cause and the cure, and never the password", async () => {
@@ -53,7 +68,9 @@ test("a wrong address names the cause and the cure, and never the password", asy
     [`mysql://athar:hunter2@${host}/postgres`, /must look like postgres:/],
   ];
   for (const [url, cure] of cases) {
-    const error = await at(url).openDatabase().catch((error) => error);
+    const error = await at(url)
+      .openDatabase()
+      .catch((error) => error);
     expect(error.message).toMatch(cure);
     expect(inspect(error, { depth: 9 })).not.toContain("hunter2");
   }
@@ -95,7 +112,8 @@ test("a checked lease holds off a takeover until its transaction ends, but not a
     await assertLease(inside, lease);
     await queue.renew(1);
     takeover = queue.evict((await queue.holders())[0]);
-    const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+    const waiting =
+      "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
     await expect.poll(() => query(home.databaseUrl, waiting)).toHaveLength(1);
   });
   await takeover;

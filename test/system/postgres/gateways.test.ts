@@ -12,11 +12,17 @@ import { APPROVE, query, said, shellCall } from "./support.ts";
 
 /** Two machines with a home each. Only the `owner` has the workspace. */
 async function twoMachines(model) {
-  const config = { ...model.config, verify: "never", gateway: { workspace: "documents", shell: true } };
+  const config = {
+    ...model.config,
+    verify: "never",
+    gateway: { workspace: "../../../documents", shell: true },
+  };
   const home = tempHome({ config });
-  const workspace = join(home.profileFolder("default"), "documents");
+  const workspace = join(home.path, "../documents");
   mkdirSync(workspace);
-  const bare = await serve({ home: tempHome({ config, env: { ATHAR_DATABASE_URL: home.databaseUrl ?? "" } }) });
+  const bare = await serve({
+    home: tempHome({ config, env: { ATHAR_DATABASE_URL: home.databaseUrl ?? "" } }),
+  });
   return { bare, workspace, home, startOwner: () => serve({ home, key: bare.key }) };
 }
 
@@ -26,7 +32,7 @@ test("a gateway without the workspace accepts, streams, approves and cancels run
   const { runs, threads } = bare.client;
   const { thread_id } = await threads.create();
   const first = await runs.create(thread_id, "agent", said("go"));
-  await expect.poll(() => bare.output.stderr).toContain("waits for another gateway. The workspace documents");
+  await expect.poll(() => bare.output.stderr).toContain("waits for another gateway. The workspace");
   expect((await runs.get(thread_id, first.run_id)).status).toBe("pending");
 
   await startOwner();
@@ -43,7 +49,10 @@ test("a gateway without the workspace accepts, streams, approves and cancels run
 
 test("runs that must wait for another machine, however many, hold up no others", async () => {
   const { store, database, home, say } = await tempAthar();
-  for (const [profile, workspace] of [["default", join(tempFolder(), "elsewhere")], ["unshared", null]]) {
+  for (const [profile, workspace] of [
+    ["default", join(tempFolder(), "elsewhere")],
+    ["unshared", null],
+  ]) {
     const theirs = new Store(database, profile);
     for (let n = 0; n < 40; n++) {
       const { id } = await theirs.sessions.create({ id: `${profile}${n}`, origin: "cli", workspace });
@@ -53,7 +62,8 @@ test("runs that must wait for another machine, however many, hold up no others",
   // With no job for it, the next run can be found only by the sweep, behind all of those.
   await query(home.databaseUrl, "alter table athar.runs disable trigger dispatch_new_run");
   expect((await say("hi")).status).toBe("answered");
-  const pending = async () => (await query(home.databaseUrl, "select 1 from athar.runs where status = 'pending'")).length;
+  const pending = async () =>
+    (await query(home.databaseUrl, "select 1 from athar.runs where status = 'pending'")).length;
   expect(await pending()).toBe(80);
 
   writeProfile(home, "unshared", {});
@@ -78,7 +88,9 @@ test("a job is dealt for a new run, and again when its taker fails", async () =>
 test("a run goes on when its claim was committed but the gateway never heard so", async () => {
   const { athar, store, session, home, carry } = await tempAthar();
   const run = await sendMessage(store, session.id, { text: "hi" }, { ...TESTER, worker: "someone else" });
-  await query(home.databaseUrl, "update athar.runs set status = 'running', epoch = 1, owner = $1", [athar.worker.id]);
+  await query(home.databaseUrl, "update athar.runs set status = 'running', epoch = 1, owner = $1", [
+    athar.worker.id,
+  ]);
   expect((await carry(run)).status).toBe("answered");
 });
 
@@ -91,7 +103,7 @@ test("facts saved through two gateways at once all reach the file, once each", a
   const { id } = await store.sessions.create({ origin: "cli" });
   const facts = ["Deploys go out on Tuesday", "The cat is called Mishmish", "Invoices are in euros"];
   const saves = [store, new Store(other, "default")].flatMap((gateway) =>
-    facts.map((fact) => notebookFor(gateway, profile, id).save({ fact }, [fact])),
+    facts.map((fact) => notebookFor(gateway, profile, id).save({ fact }, fact)),
   );
   await Promise.all(saves);
   const lines = readFileSync(file, "utf8").trim().split("\n");
