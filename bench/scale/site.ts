@@ -56,7 +56,7 @@ export class Site {
     return response;
   }
 
-  async call(request: string, body?: unknown): ReturnType<typeof JSON.parse> {
+  async call(request: string, body?: unknown): Promise<ReturnType<typeof JSON.parse>> {
     return (await this.send(request, body)).json();
   }
 
