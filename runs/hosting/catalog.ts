@@ -1,11 +1,11 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { Command, Send } from "@langchain/langgraph";
-import * as schemas from "@langchain/langgraph/zod/schema";
+
 import { NotFoundError } from "../../store/errors.ts";
 import type { Store } from "../../store/store.ts";
 import { AGENT } from "../enqueue.ts";
 import type { AnyGraph, HostedGraph } from "../hosted-graph.ts";
-import type { Access, Library } from "./load-graph.ts";
+import { type Library, OWN_LIBRARY } from "./library.ts";
+import type { Access } from "./load-graph.ts";
 
 /** A graph that clients can name. */
 export interface ServedGraph {
@@ -31,7 +31,7 @@ export class Catalog {
       id: AGENT,
       description: "Athar's own agent: it plans, asks before it acts, and verifies.",
       view: (store, config) => agent.open(store, config),
-      libraryOf: async () => ({ Command, Send, schemas }),
+      libraryOf: async () => OWN_LIBRARY,
     };
     this.graphs = [...project, this.agent];
   }

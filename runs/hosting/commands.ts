@@ -1,5 +1,5 @@
 import type { RunRequest } from "../../store/run.ts";
-import type { Library } from "./load-graph.ts";
+import type { Library } from "./library.ts";
 
 type Target = string | { node: string; input?: unknown };
 

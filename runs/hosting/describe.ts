@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../store/json-filter.ts";
 import type { AnyGraph } from "../hosted-graph.ts";
-import type { Library } from "./load-graph.ts";
+import type { Library } from "./library.ts";
 
 export type GraphSchemas = Record<`${"input" | "output" | "state" | "config" | "context"}_schema`, unknown>;
 

@@ -1,17 +1,11 @@
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type * as LangGraph from "@langchain/langgraph";
-import type * as Schemas from "@langchain/langgraph/zod/schema";
 import { messageOf, UsageError } from "../../store/errors.ts";
 import type { AnyGraph } from "../hosted-graph.ts";
+import { adoptLibrary, type Library } from "./library.ts";
 import type { GraphEntry } from "./project-file.ts";
 
 /** Why a factory is being called, in the words of the SDK's `ServerRuntime`. */
 export type Access = "threads.create_run" | "threads.read" | "threads.update" | "assistants.read";
-
-/** The parts of LangGraph that only work with graphs from the same copy of it. */
-export type Library = Pick<typeof LangGraph, "Command" | "Send"> & { schemas: typeof Schemas };
 
 export interface LoadedGraph {
   name: string;
@@ -30,22 +24,6 @@ function compile(exported: unknown, name: string): AnyGraph {
   throw new UsageError(
     `The graph "${name}" is not a graph, a builder, an agent, or a function that returns one.`,
   );
-}
-
-/** The project's LangGraph has an ES module build and a CommonJS one, and the graph may come from either. */
-async function findLibrary(file: string, graph: AnyGraph): Promise<Library> {
-  const require = createRequire(file);
-  const manifest = require.resolve("@langchain/langgraph/package.json");
-  const { exports } = require(manifest);
-  const imported = (entry: string): Promise<unknown> => {
-    const target = exports[entry].import;
-    return import(pathToFileURL(join(dirname(manifest), target.default ?? target)).href);
-  };
-  const modules = (await imported(".")) as typeof LangGraph;
-  if (graph instanceof Object.getPrototypeOf(Object.getPrototypeOf(modules.CompiledStateGraph))) {
-    return { ...modules, schemas: (await imported("./zod/schema")) as typeof Schemas };
-  }
-  return { ...require("@langchain/langgraph"), schemas: require("@langchain/langgraph/zod/schema") };
 }
 
 async function importExport({ name, file, exported }: GraphEntry): Promise<unknown> {
@@ -84,7 +62,7 @@ export async function loadGraph(entry: GraphEntry): Promise<LoadedGraph> {
       return compile(await (exported as CallableFunction)(config, { accessContext, executionRuntime }), name);
     },
     libraryOf(graph) {
-      library ??= findLibrary(file, graph);
+      library ??= adoptLibrary(file, graph);
       return library;
     },
   };

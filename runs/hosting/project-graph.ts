@@ -18,7 +18,8 @@ import { errorOnWire, toWire } from "../wire.ts";
 import type { ServedGraph } from "./catalog.ts";
 import { commandFor } from "./commands.ts";
 import { ItemStore } from "./item-store.ts";
-import type { Access, Library, LoadedGraph } from "./load-graph.ts";
+import type { Library } from "./library.ts";
+import type { Access, LoadedGraph } from "./load-graph.ts";
 import { openInterrupts } from "./thread-state.ts";
 
 /** What a trace shows for an input or a result: the last message's text, else the whole as JSON. */
@@ -104,6 +105,8 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
     context?: unknown,
   ): Promise<AnyGraph> {
     const compiled = await this.loaded.compiled(config, access, context);
+    // Before any of its code meets a stored message.
+    await this.libraryOf(compiled);
     // The compiled graph is shared by every profile, so it is never changed.
     const own = { checkpointer: new Checkpointer(store), store: new ItemStore(store) };
     return Object.assign(Object.create(compiled), own);

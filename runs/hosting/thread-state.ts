@@ -23,7 +23,7 @@ export interface Superstep {
   updates: { values?: unknown; command?: RunRequest["command"]; as_node?: string }[];
 }
 
-export function configAt(thread: Pick<Thread, "id">, place: Place = {}): RunnableConfig {
+function configAt(thread: Pick<Thread, "id">, place: Place = {}): RunnableConfig {
   const { checkpoint_id, checkpoint_ns = "", checkpoint_map } = place;
   return { configurable: { thread_id: thread.id, checkpoint_ns, checkpoint_id, checkpoint_map } };
 }

@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import * as ours from "@langchain/core/messages";
 import { expect, test } from "vitest";
+import { recogniseOurMessages } from "../../runs/hosting/library.ts";
 import { readProjectFile } from "../../runs/hosting/project-file.ts";
 import { tempFolder } from "../support/home.ts";
 
@@ -39,4 +41,20 @@ test("files as Windows saves them, in a folder with spaces and other scripts", (
     graphs: [{ name: "mine", file: join(folder, "src/graph.ts"), exported: "default" }],
     env: { A: "1", B: "two words" },
   });
+});
+
+test("an older LangChain's classes are taught to recognise stored messages, but not their subclasses", () => {
+  const names = ["BaseMessage", "AIMessage", "HumanMessage", "SystemMessage", "ToolMessage"] as const;
+  const older = (name: (typeof names)[number]) =>
+    Object.assign(class {}, { isInstance: ours[name].isInstance.bind(ours[name]) });
+  const theirs: any = Object.fromEntries(names.map((name) => [name, older(name)]));
+  class Special extends theirs.AIMessage {}
+  recogniseOurMessages(theirs);
+  const stored = new ours.AIMessage("hi");
+  expect([theirs.AIMessage, theirs.HumanMessage, Special].map((kind) => stored instanceof kind)).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(new Special()).toBeInstanceOf(Special);
 });
