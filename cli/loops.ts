@@ -3,6 +3,7 @@ import { runChannels } from "../channels/run.ts";
 import { holdDuty } from "../runs/duty.ts";
 
 import { runFinalizations } from "../sessions/finalization/work.ts";
+import type { Store } from "../store/store.ts";
 import { guardedFetch } from "../tools/web/guarded-fetch.ts";
 import { runAlerts } from "../traces/alerts/watch.ts";
 import { runExporters } from "../traces/export/send.ts";
@@ -12,7 +13,7 @@ import { note } from "./output.ts";
 const exportTraces: BackgroundLoop = (store, profile, signal) => runExporters(store, profile, signal, note);
 
 const watchAlerts: BackgroundLoop = (store, profile, stop) => {
-  const notify = (text: string): Promise<void> => tellOwner(store, profile(), text);
+  const notify = (text: string, inside: Store): Promise<void> => tellOwner(inside, profile(), text);
   return holdDuty(store, "alerts", stop, (signal) =>
     runAlerts(store, profile, signal, { post: guardedFetch, notify, log: note }),
   );

@@ -11,8 +11,6 @@ export type PromptMessage =
   | { role: "assistant"; text: string; toolCalls: ToolCall[]; echo?: Echo }
   | { role: "tool"; callId: string; name: string; text: string; isError: boolean };
 
-export type AssistantMessage = Extract<PromptMessage, { role: "assistant" }>;
-
 export interface ToolSpec {
   name: string;
   description: string;

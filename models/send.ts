@@ -47,6 +47,7 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
   } catch (error) {
     failure = error instanceof Failure ? error : new Failure(`the reply could not be read (${error})`);
   }
+  dropNonsense(draft);
   // A refusal can come as a stream's first event, after a status of 200.
   const isUntouched = !draft.usage && draft.textBytes === 0 && draft.calls.length === 0;
   if (failure?.details.status && failure.details.status < 500 && isUntouched) failure.details.unbilled = true;
@@ -71,6 +72,18 @@ export async function send(ask: Ask, { signal, onText, onRetry }: Listener): Pro
   }
   const echo = { route: route.name, data: draft.echo };
   return { reading: draft, reply: { text, toolCalls, finish: draft.finish, route: route.name, echo } };
+}
+
+/** A reader passes on what the provider sent, whatever its type. Counts that cannot be true make the cost unknown. */
+function dropNonsense(draft: Draft): void {
+  const isCount = (count = 0): boolean => Number.isInteger(count) && count >= 0 && count < 1e9;
+  const { usage = {}, billedUsd = 0 } = draft;
+  if (!Object.values<number | undefined>(usage).every(isCount)) draft.usage = undefined;
+  if (!(billedUsd >= 0 && billedUsd < 1e6)) draft.billedUsd = undefined;
+  if (draft.calls.some(({ id, name }) => typeof id !== "string" || typeof name !== "string")) {
+    draft.finish = undefined;
+    draft.fault = "a tool call with no usable name or id";
+  }
 }
 
 /** The profile's extra fields add to ours and never replace one, since the reservation counts on them. */

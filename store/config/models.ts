@@ -79,9 +79,7 @@ export const modelSettings = {
       session_usd: dollars.optional().describe("Dollars for a session and those it was compacted from."),
       day_usd: dollars
         .optional()
-        .describe(
-          "Dollars for a UTC day. Default: 20, on models with a known price and at built-in providers.",
-        ),
+        .describe("Dollars for a UTC day. Default: 20, except on added servers' models with no price."),
     })
     .prefault({}),
 };

@@ -2,6 +2,9 @@ import { expect, test } from "vitest";
 import { ContextOverflowError } from "../../models/errors.ts";
 import type { Prompt } from "../../models/prompt.ts";
 import { listingOf } from "../../models/route.ts";
+import { athar } from "../support/cli.ts";
+import { tempFolder, tempHome } from "../support/home.ts";
+import { modelServer } from "../support/model-server.ts";
 import type { ModelRequest } from "../support/scripted-model.ts";
 import { after, HI, LOOKUP, metered } from "./support.ts";
 
@@ -66,7 +69,7 @@ test("reasoning that the provider no longer accepts is left out, once", async ()
 });
 
 /** Signs each thinking block with all that came before it, and refuses one whose past has changed. */
-function claude({ body }: ModelRequest) {
+function claude({ body, last }: ModelRequest) {
   const past = (count: number) =>
     JSON.stringify([body.system, body.tools, body.messages.slice(0, count)], (key, value) =>
       key === "cache_control" ? undefined : key === "signature" ? value.length : value,
@@ -76,13 +79,20 @@ function claude({ body }: ModelRequest) {
       throw new Error("The block is bound to a different conversation.");
   }
   const thinking = { type: "thinking", thinking: "", signature: past(body.messages.length) };
+  const block =
+    last.text === "look"
+      ? { type: "tool_use", id: `t${body.messages.length}`, name: "list_files" }
+      : { type: "text", text: "ok" };
   const events = [
     { type: "content_block_start", index: 0, content_block: thinking },
-    { type: "content_block_start", index: 1, content_block: { type: "text", text: "ok" } },
+    { type: "content_block_start", index: 1, content_block: block },
     { type: "message_delta", delta: { stop_reason: "end_turn" } },
   ];
   return { events };
 }
+
+const thoughtsIn = ({ body }: ModelRequest) =>
+  body.messages.filter(({ content }: any) => content[0].type === "thinking").length;
 
 test.each<[string, (prompt: Prompt) => Prompt]>([
   ["a new tool", (prompt) => ({ ...prompt, tools: [LOOKUP] })],
@@ -98,8 +108,14 @@ test.each<[string, (prompt: Prompt) => Prompt]>([
     if (round === 3) prompt = change(prompt);
     prompt = after(prompt, await call({ prompt }));
   }
-  const kept = model.requests.map(
-    ({ body }) => body.messages.filter(({ content }: any) => content[0].type === "thinking").length,
-  );
-  expect(kept).toEqual([0, 1, 2, 0, 1, 2]);
+  expect(model.requests.map(thoughtsIn)).toEqual([0, 1, 2, 0, 1, 2]);
+});
+
+test("Claude keeps all its thinking through tool calls and a later process", async () => {
+  const model = await modelServer(claude, "anthropic");
+  const home = tempHome({ config: { ...model.config, model: "local/claude-next" } });
+  const cwd = tempFolder({ "a.txt": "a" });
+  await athar(home, ["run", "look"], { cwd });
+  expect((await athar(home, ["run", "look", "--continue"], { cwd })).stdout).toBe("ok\n");
+  expect(model.requests.map(thoughtsIn)).toEqual([0, 1, 2, 3]);
 });

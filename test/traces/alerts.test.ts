@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { postText } from "../../channels/post.ts";
+import type { Store } from "../../store/store.ts";
 import { guardedFetch } from "../../tools/web/guarded-fetch.ts";
 import { currentAlerts } from "../../traces/alerts/current.ts";
 import { checkAlerts, runAlerts } from "../../traces/alerts/watch.ts";
@@ -102,4 +104,21 @@ test("a failing webhook is logged and tried again, and the chat is told only onc
   await place.check();
   await place.check();
   expect([place.webhook.requests.length, place.told.length]).toEqual([2, 1]);
+});
+
+test("an alert is queued for a chat and marked as told together, or not at all", async () => {
+  const place = await watched();
+  await recordTurns(place, 20, { stopReason: "error" });
+  let interrupted = true;
+  const notify = async (text: string, inside: Store) => {
+    await postText(inside, { channel: "telegram", surface_id: "1" }, text);
+    if (interrupted) throw new Error("interrupted");
+  };
+  const check = () =>
+    checkAlerts(place.store, place.profile, { ...place.outlets, notify }, new AbortController().signal);
+  await expect(check()).rejects.toThrow("interrupted");
+  interrupted = false;
+  await check();
+  await check();
+  expect(await place.store.outbox.counts()).toMatchObject([{ count: 1 }]);
 });

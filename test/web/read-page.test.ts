@@ -71,8 +71,20 @@ test.each([
   expect(await read("text/html", html)).toContain("just words"),
 );
 
-test("reads text in the charset that the server names", async () => {
-  expect(await read("text/plain; charset=windows-1256", Uint8Array.of(0xc3, 0xcb, 0xd1))).toContain("أثر");
+test.each([
+  ["text/plain; charset=windows-1256", "\xc3\xcb\xd1", "أثر"],
+  ["text/plain; charset=iso-8859-1", "\x93\x805\x94", "“€5”"],
+  ["text/plain; charset=no-such", "caf\xc3\xa9", "café"],
+  ["text/plain", "\xff\xfeh\0i\0", "\nhi"],
+  ["text/plain", "<meta charset=gbk> caf\xc3\xa9", "café"],
+  ["text/html", "<meta charset=Shift_JIS><p>\x93\xfa\x96\x7b", "日本"],
+  [
+    "text/html",
+    '<meta http-equiv="Content-Type" content="text/html; charset=windows-1251"><p>\xe4\xe0',
+    "да",
+  ],
+])("decodes %s as a browser would: %j", async (type, bytes, text) => {
+  expect(await read(type, Buffer.from(bytes, "latin1"))).toContain(text);
 });
 
 test("reads a PDF", async () => {

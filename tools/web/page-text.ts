@@ -1,4 +1,5 @@
 import { MIMEType } from "node:util";
+import { decodeBuffer } from "encoding-sniffer";
 import { documentText } from "../files/documents.ts";
 import { ToolError } from "../tool.ts";
 import type { Download } from "./download.ts";
@@ -15,6 +16,11 @@ export async function pageText({ url, contentType, bytes }: Download, signal: Ab
   if (type.type !== "text" && !/(json|xml|yaml|javascript)$/.test(type.subtype)) {
     throw new ToolError(`${url.href} is ${type.essence}. Only web pages, text, PDF and Word can be read.`);
   }
-  const text = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(bytes);
+  const text = decodeBuffer(bytes, {
+    transportLayerEncodingLabel: type.params.get("charset") ?? undefined,
+    defaultEncoding: "utf-8",
+    // Markup names its charset near its start. In other text only a byte order mark counts.
+    maxBytes: /html|xml/.test(type.subtype) ? 8192 : 3,
+  });
   return type.subtype.includes("html") ? mainContent(text, url, signal) : text;
 }

@@ -67,8 +67,16 @@ export async function checkAlerts(
   ]);
 
   const senders = {
-    posted: (alert: Alert, event: AlertEvent) => postAlert(profile, outlets, alert, event, stop),
-    told: (alert: Alert, event: AlertEvent) => outlets.notify?.(textOf(alert, event), store),
+    async posted(alert: Alert, event: AlertEvent): Promise<void> {
+      await postAlert(profile, outlets, alert, event, stop);
+      await store.alerts.update(alert.id, { posted: event });
+    },
+    // One transaction, so that a kill cannot tell a chat twice.
+    told: (alert: Alert, event: AlertEvent): Promise<void> =>
+      store.transaction(async (inside) => {
+        await outlets.notify?.(textOf(alert, event), inside);
+        await inside.alerts.update(alert.id, { told: event });
+      }),
   };
   const failures = new Set<string>();
   for (const alert of (await store.alerts.since(Date.now() - DAY_MS)).reverse()) {
@@ -78,7 +86,6 @@ export async function checkAlerts(
       if (alert[outlet] === event) continue;
       try {
         await senders[outlet](alert, event);
-        await store.alerts.update(alert.id, { [outlet]: event });
       } catch (error) {
         failures.add(redactorFor(profile).text(messageOf(error)));
       }
