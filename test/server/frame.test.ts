@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { tempServer } from "../support/server.ts";
 
@@ -23,8 +23,10 @@ test("every route but the health checks needs a key, in either header", async ()
 });
 
 test("a key is stored only as a hash, and stops working when revoked", async () => {
-  const { home, store, key, request } = await tempServer();
-  expect(readFileSync(`${home.databaseFile}-wal`, "latin1")).not.toContain(key);
+  const { store, key, request } = await tempServer();
+  const { rows } = await sql`select * from api_keys`.execute(store.sql);
+  expect(rows).toHaveLength(1);
+  expect(JSON.stringify(rows)).not.toContain(key.slice(-16));
   const [listed] = await store.keys.list();
   await store.keys.revoke(String(listed?.id.slice(0, 4)));
   expect(await request("GET /docs")).toMatchObject({
