@@ -44,10 +44,9 @@ test("files as Windows saves them, in a folder with spaces and other scripts", (
 });
 
 test("an older LangChain's classes are taught to recognise stored messages, but not their subclasses", () => {
-  const names = ["BaseMessage", "AIMessage", "HumanMessage", "SystemMessage", "ToolMessage"] as const;
-  const older = (name: (typeof names)[number]) =>
-    Object.assign(class {}, { isInstance: ours[name].isInstance.bind(ours[name]) });
-  const theirs: any = Object.fromEntries(names.map((name) => [name, older(name)]));
+  const older = (kind: any) => Object.assign(class {}, { isInstance: kind.isInstance.bind(kind) });
+  const kinds = Object.entries(ours).filter(([name]) => /^(Base|AI|Human|System|Tool)Message$/.test(name));
+  const theirs: any = Object.fromEntries(kinds.map(([name, kind]) => [name, older(kind)]));
   class Special extends theirs.AIMessage {}
   recogniseOurMessages(theirs);
   const stored = new ours.AIMessage("hi");
