@@ -73,4 +73,5 @@ writeFileSync("dist/athar.js", readFileSync("scripts/launcher.cjs", "utf8").repl
 });
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 copyFileSync("tools/web/extract-thread.mjs", "dist/extract-thread.mjs");
+copyFileSync("store/sqlite/scan-thread.mjs", "dist/scan-thread.mjs");
 await import("./build-dashboard.mjs");

@@ -3,6 +3,7 @@ import { assertLease, type Lease } from "./lease.ts";
 import { prepared, type RowKey } from "./prepared.ts";
 import type { RunTables } from "./run.ts";
 import { runTopic } from "./runs.ts";
+import { SCAN } from "./scan.ts";
 import { Scoped } from "./scoped.ts";
 
 export interface StoredEvent {
@@ -104,6 +105,7 @@ export class RunEvents extends Scoped<Tables> {
         ),
       )
       .limit(limit)
+      .modifyEnd(SCAN)
       .execute();
     if (old.length === 0) return false;
     const ids = old.map((row) => row.run_id);

@@ -1,6 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
 import { type JsonObject, matchesJson } from "./json-filter.ts";
 import type { Page } from "./paging.ts";
+import { SCAN } from "./scan.ts";
 import { afterPrefix, Scoped } from "./scoped.ts";
 
 export interface StoredItem {
@@ -76,12 +77,18 @@ export class Items extends Scoped<Tables> {
       .orderBy("key")
       .limit(page.limit)
       .offset(page.offset)
+      .modifyEnd(SCAN)
       .execute();
     return this.read(rows, refresh);
   }
 
   async namespacesUnder(prefix: string[]): Promise<string[][]> {
-    const rows = await this.under(prefix).select("namespace").distinct().orderBy("namespace").execute();
+    const rows = await this.under(prefix)
+      .select("namespace")
+      .distinct()
+      .orderBy("namespace")
+      .modifyEnd(SCAN)
+      .execute();
     return rows.map((row) => labelsOf(row.namespace));
   }
 

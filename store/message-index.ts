@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Dialect } from "./database.ts";
+import { SCAN } from "./scan.ts";
 import { Scoped } from "./scoped.ts";
 
 /** Messages that hold every term of `all`, some term of each list in `some`, and not `none`. */
@@ -73,17 +73,15 @@ export class MessageIndex extends Scoped<unknown> {
 
   /** The numbers of the matching messages, newest first. */
   async newest(match: Match, limit: number): Promise<number[]> {
-    // A search is dozens of these, and streams must keep flowing meanwhile.
-    await nextTurn();
     const { dialect } = this.scope.database;
     const query = expression(dialect, match);
     const matching =
       dialect === "sqlite"
         ? sql`select rowid as number from message_index where message_index match ${query}`
         : sql`select number from message_index where terms @@ ${query}::tsquery`;
-    const { rows } = await sql<{ number: number }>`${matching} order by number desc limit ${limit}`.execute(
-      this.sql,
-    );
+    const { rows } = await sql<{
+      number: number;
+    }>`${matching} order by number desc limit ${limit} ${SCAN}`.execute(this.sql);
     return rows.map((row) => row.number);
   }
 }

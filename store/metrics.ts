@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Tally } from "./cost.ts";
+import { SCAN } from "./scan.ts";
 import { afterPrefix, Scoped } from "./scoped.ts";
 import { type Account, dayOf, type SpendTables } from "./spend/tables.ts";
 import type { Outcome, ToolUse, TraceTables } from "./traces/tables.ts";
@@ -28,6 +29,7 @@ export class Metrics extends Scoped<TraceTables & SpendTables> {
       // The sum keeps the planner on the narrow index by day, which is already in the order of the groups.
       .where(sql<boolean>`started_at + 0 between ${since} and ${until - 1}`)
       .groupBy(["day", "outcome"])
+      .modifyEnd(SCAN)
       .execute();
     return rows.map((row) => ({ ...row, durations: JSON.parse(`[${row.durations ?? ""}]`) }));
   }

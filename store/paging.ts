@@ -1,4 +1,5 @@
 import type { SelectQueryBuilder } from "kysely";
+import { SCAN } from "./scan.ts";
 
 export interface Page {
   limit: number;
@@ -16,6 +17,7 @@ export async function countOf<Tables, Table extends keyof Tables>(
   const [row] = await query
     .clearSelect()
     .select(({ fn }) => fn.countAll().as("count"))
+    .modifyEnd(SCAN)
     .execute();
   return Number((row as { count: unknown }).count);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { SelectQueryBuilder } from "kysely";
 import { ConflictError, NotFoundError } from "./errors.ts";
+import { SCAN } from "./scan.ts";
 import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
 
 /** Older history as the model sees it. The messages themselves stay. */
@@ -128,7 +129,7 @@ export class Sessions extends Scoped<SessionTables> {
   /** Most recently used first. */
   async list(filter: { limit: number; offset?: number; workspace?: string }): Promise<Session[]> {
     let query = this.rows.where("kind", "=", "chat");
-    if (filter.workspace) query = query.where("workspace", "=", filter.workspace);
+    if (filter.workspace) query = query.where("workspace", "=", filter.workspace).modifyEnd(SCAN);
     const rows = await query
       .orderBy("updated_at", "desc")
       .limit(filter.limit)

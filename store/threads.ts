@@ -4,6 +4,7 @@ import { type JsonObject, matchesJson } from "./json-filter.ts";
 import { countOf, type SortedPage } from "./paging.ts";
 import { prepared, type RowKey } from "./prepared.ts";
 import type { Run, RunTables } from "./run.ts";
+import { SCAN } from "./scan.ts";
 import { Scoped } from "./scoped.ts";
 import { decodeSession, type Session, type SessionRow, type SessionTables } from "./sessions.ts";
 
@@ -77,6 +78,7 @@ export class Threads extends Scoped<Tables> {
       .orderBy("id", page.order)
       .limit(page.limit)
       .offset(page.offset)
+      .modifyEnd(SCAN)
       .execute();
     return rows.map(decode);
   }
@@ -113,6 +115,7 @@ export class Threads extends Scoped<Tables> {
       .where("status", "!=", "busy")
       .where(sql`updated_at + ttl_ms`, "<=", Date.now())
       .limit(limit)
+      .modifyEnd(SCAN)
       .execute();
     return rows.map((row) => row.id);
   }
@@ -131,6 +134,7 @@ export class Threads extends Scoped<Tables> {
           : sql<boolean>`ended_at is not null and not ${hasTrace}`,
       )
       .limit(limit)
+      .modifyEnd(SCAN)
       .execute();
     return rows.map((row) => row.id);
   }

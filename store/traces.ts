@@ -1,9 +1,11 @@
 import { type SelectQueryBuilder, sql } from "kysely";
+import { givingWay } from "./give-way.ts";
+import { SCAN } from "./scan.ts";
 import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
 import type { SessionTables } from "./sessions.ts";
 import { OPEN, type Outcome, type StepRow, type TraceRow, type TraceTables } from "./traces/tables.ts";
 
-const PRUNE_BATCH = 200;
+const PRUNE_BATCH = 100;
 const SAMPLE_POOL = 1000;
 
 export interface TraceFilter {
@@ -58,14 +60,15 @@ export class Traces extends Scoped<TraceTables & SessionTables> {
 
   /** Newest first. */
   list(filter: TraceFilter, limit: number): Promise<TraceRow[]> {
-    return this.newest(filter).selectAll().limit(limit).execute();
+    const page = this.newest(filter).selectAll().limit(limit);
+    return (filter.sessionId ? page : page.modifyEnd(SCAN)).execute();
   }
 
   /** Drawn from the newest thousand that match, so that a review looks at today's agent. */
   sample(filter: TraceFilter, count: number): Promise<TraceRow[]> {
     const pool = this.newest(filter).select("id").limit(SAMPLE_POOL).as("pool");
     const drawn = this.sql.selectFrom(pool).select("id").orderBy(sql`random()`).limit(count);
-    return this.all.selectAll().where("id", "in", drawn).execute();
+    return this.all.selectAll().where("id", "in", drawn).modifyEnd(SCAN).execute();
   }
 
   async review(id: string, fields: Review): Promise<void> {
@@ -90,7 +93,7 @@ export class Traces extends Scoped<TraceTables & SessionTables> {
       .where("id", "in", batch);
     // In small commits, so that running turns get the database in between.
     for (let total = 0; ; ) {
-      const deleted = (await deletion.returning("id").execute()).length;
+      const deleted = (await givingWay(deletion.returning("id").execute())).length;
       total += deleted;
       if (deleted < PRUNE_BATCH) return total;
     }

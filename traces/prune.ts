@@ -1,5 +1,6 @@
 import { Checkpointer } from "../store/checkpoints/checkpointer.ts";
 import { NotFoundError } from "../store/errors.ts";
+import { givingWay } from "../store/give-way.ts";
 import type { Store } from "../store/store.ts";
 
 /** Deletes traces older than `time`, then the past checkpoints that no trace needs. Messages and spend stay. */
@@ -8,7 +9,7 @@ export async function pruneBefore(store: Store, time: number): Promise<{ traces:
   const sessions = await store.traces.dormantSessions(time);
   const checkpointer = new Checkpointer(store);
   for (const id of sessions) {
-    await checkpointer.prune(id).catch((error: unknown) => {
+    await givingWay(checkpointer.prune(id)).catch((error: unknown) => {
       // It was deleted meanwhile.
       if (!(error instanceof NotFoundError)) throw error;
     });

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { elapsedMs, median } from "../measure.ts";
 import { figure, markdownTable, progress } from "../report.ts";
 import { Sandbox } from "../sandbox.ts";
@@ -15,7 +16,7 @@ const SLOWEST_SHOWN = 12;
 
 interface Sample {
   ms: number;
-  /** The longest pause of the gateway's event loop meanwhile. */
+  /** The longest that the gateway was held up meanwhile. */
   stallMs: number;
 }
 
@@ -59,11 +60,23 @@ async function sample(site: Site, { prepare }: Case): Promise<Sample> {
   return { ms, stallMs };
 }
 
-async function time(sites: [Site, Site], cases: Case[], samples: number): Promise<Timing[]> {
+/** A command that writes for seconds does not stall the gateway's event loop, but could keep it from the database. */
+async function sampleWhileWriting(site: Site, { prepare }: Case): Promise<Sample> {
+  const work = elapsedMs(await prepare(site));
+  const write = (): Promise<unknown> =>
+    site.send("PUT /store/items", { namespace: ["a"], key: "b", value: {} });
+  for (let stallMs = 0; ; ) {
+    stallMs = Math.max(stallMs, await elapsedMs(write));
+    const ms = await Promise.race([work, sleep(20)]);
+    if (ms) return { ms, stallMs };
+  }
+}
+
+async function time(sites: [Site, Site], cases: Case[], samples: number, take = sample): Promise<Timing[]> {
   const timings: Timing[] = [];
   for (const each of cases) {
     const taken: [Sample, Sample][] = [];
-    while (taken.length < samples) taken.push([await sample(sites[0], each), await sample(sites[1], each)]);
+    while (taken.length < samples) taken.push([await take(sites[0], each), await take(sites[1], each)]);
     const middle = (side: 0 | 1): Sample => ({
       ms: median(taken.map((pair) => pair[side].ms)),
       stallMs: median(taken.map((pair) => pair[side].stallMs)),
@@ -74,7 +87,12 @@ async function time(sites: [Site, Site], cases: Case[], samples: number): Promis
 }
 
 /** The slowest rows, and a line for the rest. */
-function table(what: string, timings: Timing[], shown: number): string {
+function table(
+  what: string,
+  timings: Timing[],
+  shown: number,
+  delay = "Gateway's longest pause, ms",
+): string {
   const rows = timings
     .slice(0, shown)
     .map(({ name, tenth, full }) => [`\`${name}\``, figure(tenth.ms), figure(full.ms), figure(full.stallMs)]);
@@ -88,7 +106,7 @@ function table(what: string, timings: Timing[], shown: number): string {
       most(({ full }) => full.stallMs),
     ]);
   }
-  return markdownTable([what, "A tenth, ms", "Full size, ms", "Gateway's longest pause, ms"], rows);
+  return markdownTable([what, "A tenth, ms", "Full size, ms", delay], rows);
 }
 
 /** With a `pattern`, only the cases whose names match it, and each of them shown. */
@@ -105,12 +123,12 @@ export function compareSizes(pattern?: string): Promise<string> {
       progress("Commands");
       const commands = await time(sites, chosen(commandLines().map(commandCase)), SAMPLES);
       progress("Bulk commands");
-      const bulk = await time(sites, chosen(BULK_COMMANDS.map(commandCase)), 1);
+      const bulk = await time(sites, chosen(BULK_COMMANDS.map(commandCase)), 1, sampleWhileWriting);
       return [
         `The full-size database is ${figure(gigabytes, "GB")}.`,
         table("Request", requests, shown),
         table("Command, whole process", commands, shown),
-        table("Bulk command", bulk, shown),
+        table("Bulk command", bulk, shown, "Gateway's slowest write, ms"),
       ].join("\n\n");
     }),
   );

@@ -1,8 +1,10 @@
 import type Sqlite from "better-sqlite3";
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult, TransactionSettings } from "kysely";
 import { LRUCache } from "lru-cache";
+import { SCAN_MARK } from "../scan.ts";
 import { explainFailure, whenNotBusy } from "./failures.ts";
 import { GroupCommit } from "./group-commit.ts";
+import type { Scanner } from "./scanner.ts";
 
 interface Transaction {
   unlock(): void;
@@ -19,7 +21,10 @@ export class GroupCommitDriver implements Driver {
   private readonly commits: GroupCommit;
   private readonly statements: LRUCache<string, Sqlite.Statement>;
 
-  constructor(private readonly db: Sqlite.Database) {
+  constructor(
+    private readonly db: Sqlite.Database,
+    private readonly scannerIfNeeded: () => Scanner | undefined,
+  ) {
     this.commits = new GroupCommit(db);
     this.statements = new LRUCache({ max: 500, memoMethod: (text) => db.prepare(text) });
   }
@@ -93,6 +98,12 @@ export class GroupCommitDriver implements Driver {
   }
 
   private async runAlone<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    const scanner = query.sql.endsWith(SCAN_MARK) && this.scannerIfNeeded();
+    if (scanner) {
+      // Like any other read, it must see the writes that were made before it and not awaited.
+      await this.commits.flush();
+      return { rows: (await scanner.read(query)) as Row[] };
+    }
     const since = performance.now();
     const unlock = await this.commits.lock();
     let durable: Promise<void> | undefined;

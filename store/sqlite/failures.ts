@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, StorageError } from "../errors.ts";
 
-const BUSY_WAIT_MS = 15_000;
+export const BUSY_WAIT_MS = 15_000;
 
 const CURES: [code: RegExp, advice: string][] = [
   [/^SQLITE_BUSY/, "is locked by another process. Stop that process, or try again"],

@@ -1,11 +1,13 @@
 import { closeSync, openSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
+import { Kysely, SqliteAdapter, SqliteIntrospector } from "kysely";
 import type { Saver } from "../checkpoints/saver.ts";
 import type { Database } from "../database.ts";
 import { migrate } from "../migrate.ts";
+import { QueryCompiler } from "./compiler.ts";
 import { GroupCommitDriver } from "./driver.ts";
 import { explainFailure, whenNotBusy } from "./failures.ts";
+import { Scanner } from "./scanner.ts";
 import { SqliteSignals } from "./signals.ts";
 
 export const IN_MEMORY = ":memory:";
@@ -24,12 +26,15 @@ export async function openSqlite(file: string): Promise<Database> {
   if (file !== IN_MEMORY) closeSync(openSync(file, "a", 0o600));
   const db = new Sqlite(file, { timeout: 0 });
   const signals = new SqliteSignals(db);
+  const scanner = new Scanner(file);
+  // A command that only prints has nothing to hold up, and would wait longer for a thread than for its answer.
+  const scannerIfNeeded = (): Scanner | undefined => (signals.inUse && !db.memory ? scanner : undefined);
   const sql = new Kysely<unknown>({
     dialect: {
       createAdapter: () => new SqliteAdapter(),
-      createDriver: () => new GroupCommitDriver(db),
+      createDriver: () => new GroupCommitDriver(db, scannerIfNeeded),
       createIntrospector: (kysely) => new SqliteIntrospector(kysely),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createQueryCompiler: () => new QueryCompiler(),
     },
   });
   let saver: Promise<Saver> | undefined;
@@ -42,6 +47,7 @@ export async function openSqlite(file: string): Promise<Database> {
     async close() {
       signals.close();
       await sql.destroy();
+      await scanner.close();
       db.close();
     },
   };
