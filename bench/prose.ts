@@ -1,5 +1,8 @@
-/** Each word ends in a digit, so the search index takes it as it is. */
-const VOCABULARY = Array.from({ length: 50_000 }, (_, rank) => `${rank.toString(36)}${rank % 10}`);
+/** Words of four or five letters. Each ends in a digit, so the search index takes it as it is. */
+const VOCABULARY = Array.from(
+  { length: 50_000 },
+  (_, rank) => `${(31 * rank + 1296).toString(36)}${rank % 10}`,
+);
 
 /** Rank 0 is in most texts, and the last in a few of a million. */
 export function word(rank: number): string {

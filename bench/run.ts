@@ -1,14 +1,9 @@
 // `npm run bench [-- PART [ARGUMENT]]` prints Markdown tables for docs/performance.md, which gives the method.
-import { execFileSync } from "node:child_process";
-import { resolve } from "node:path";
 import { type Comparison, comparisonTable, machine, progress } from "./report.ts";
 import { Sandbox } from "./sandbox.ts";
 
 const COMPARISONS: Record<string, () => Promise<Comparison[]>> = {
-  async checkpoints() {
-    const rows = await (await import("./checkpoints.ts")).measureCheckpoints();
-    return rows.map((row) => ({ ...row, goal: "less" }));
-  },
+  checkpoints: async () => (await import("./checkpoints/compare.ts")).compareCheckpoints(),
   serving: async () => (await import("./serving/compare.ts")).compareServing(),
   startup: async () => (await import("./startup.ts")).compareStartup(),
 };
@@ -17,6 +12,7 @@ const MEASUREMENTS: Record<string, (argument?: string) => Promise<string>> = {
   scale: async (pattern) => (await import("./scale/compare.ts")).compareSizes(pattern),
   memory: async (runs) => (await import("./memory.ts")).measureMemory(runs ? Number(runs) : undefined),
   streams: async () => (await import("./streams.ts")).measureStreams(),
+  recall: async () => (await import("./recall.ts")).measureRecall(),
   tracing: async () => (await import("./tracing.ts")).measureTracing(),
   files: async (folder) => (await import("./file-search.ts")).measureFileSearch(folder),
 };
@@ -42,10 +38,6 @@ for (const signal of ["SIGINT", "SIGTERM"]) {
   process.once(signal, () => void Sandbox.closeAll().finally(() => process.exit(130)));
 }
 const setting = machine();
-execFileSync(process.execPath, ["scripts/build.mjs"], {
-  cwd: resolve(import.meta.dirname, ".."),
-  stdio: [0, 2, 2],
-});
 const tables = await (MEASUREMENTS[part ?? ""]?.(argument) ?? compare(part));
 console.log(`${tables}\n\n${setting}`);
 progress("Done");

@@ -5,7 +5,7 @@ import { elapsedMs, median } from "../measure.ts";
 import { figure, markdownTable, progress } from "../report.ts";
 import { Sandbox } from "../sandbox.ts";
 import { BULK_COMMANDS, commandLines } from "./commands.ts";
-import { type RequestCase, requestCases } from "./requests.ts";
+import { LONG_THREAD_CASES, type RequestCase, requestCases } from "./requests.ts";
 import { Site } from "./site.ts";
 import { filledIn } from "./subjects.ts";
 
@@ -120,6 +120,7 @@ export function compareSizes(pattern?: string): Promise<string> {
       const gigabytes = statSync(join(large.home, "sessions.sqlite")).size / 1e9;
       progress("Requests");
       const requests = await time(sites, chosen((await requestCases(sites[0])).map(requestCase)), SAMPLES);
+      const long = await time(sites, chosen(LONG_THREAD_CASES.map(requestCase)), 1);
       progress("Commands");
       const commands = await time(sites, chosen(commandLines().map(commandCase)), SAMPLES);
       progress("Bulk commands");
@@ -127,6 +128,7 @@ export function compareSizes(pattern?: string): Promise<string> {
       return [
         `The full-size database is ${figure(gigabytes, "GB")}.`,
         table("Request", requests, shown),
+        table("On a thread of 1,000 turns", long, shown),
         table("Command, whole process", commands, shown),
         table("Bulk command", bulk, shown, "Gateway's slowest write, ms"),
       ].join("\n\n");

@@ -115,3 +115,16 @@ export async function requestCases(site: Site): Promise<RequestCase[]> {
     }),
   );
 }
+
+const TURN = { ...HI, assistant_id: "turn" };
+
+/** What grows with one thread and not with the home. `{long}` has a thousand turns, 4.7 MB of text. */
+export const LONG_THREAD_CASES: RequestCase[] = [
+  { request: "GET /threads/{long}/state" },
+  { request: "GET /threads/{long}/history" },
+  { request: "POST /threads/{long}/runs/wait", body: TURN },
+  { request: "POST /threads/{long}/runs/stream", body: TURN },
+  { request: "POST /threads/{long}/copy" },
+  { request: "GET /v1/sessions/{long}/messages" },
+  { request: "DELETE /threads/{long}" },
+];

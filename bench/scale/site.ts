@@ -37,7 +37,7 @@ export class Site {
     }
     await site.server.stop();
     await multiply(sandbox, sessions);
-    site.server = await sandbox.serve();
+    site.server = await sandbox.serve(sandbox.project());
     return site;
   }
 

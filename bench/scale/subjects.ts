@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { inputWorth } from "../graph.ts";
 import { ASK } from "../model.ts";
 import { word } from "../prose.ts";
 import { type Site, saying } from "./site.ts";
@@ -20,6 +21,13 @@ const SUBJECTS: Record<string, Maker> = {
   checkpoint_id: async (site) =>
     (await site.call(`GET /threads/${site.session}/state`)).checkpoint.checkpoint_id,
   assistant_id: () => "agent",
+  async long(site) {
+    const messages = inputWorth(1000).map(({ type, lc_kwargs }) => ({ type, ...lc_kwargs }));
+    const run = { assistant_id: "turn", input: { messages }, if_not_exists: "create" };
+    const id = randomUUID();
+    await (await site.send(`POST /threads/${id}/runs/wait`, run)).arrayBuffer();
+    return id;
+  },
   spare: (site) => site.spare(),
   spare_run: async (site, need) => newestRun(site, await need("spare")),
   pending_run: async (site, need) =>

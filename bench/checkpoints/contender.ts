@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { BaseMessage } from "@langchain/core/messages";
 import { DeltaValue, MessagesDeltaValue, MessagesValue, messagesDeltaReducer } from "@langchain/langgraph";
+import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
-import { Checkpointer } from "../store/checkpoints/checkpointer.ts";
-import { openSqlite } from "../store/sqlite/open.ts";
-import { Store } from "../store/store.ts";
-import { runningLease } from "../test/support/lease.ts";
-import { fiveNodeTurn, inputWorth } from "./checkpoints-graph.ts";
+import { Checkpointer } from "../../store/checkpoints/checkpointer.ts";
+import { openSqlite } from "../../store/sqlite/open.ts";
+import { Store } from "../../store/store.ts";
+import { runningLease } from "../../test/support/lease.ts";
+import { fiveNodeGraph, inputWorth, question } from "../graph.ts";
+import { cpuMs } from "../measure.ts";
 
 // One side of the comparison, in a process of its own so that it pays for its own garbage and no other.
 
@@ -24,19 +27,31 @@ interface Contender {
   close(): Promise<void>;
 }
 
+type Open = (file: string) => Promise<Contender>;
+
 /** The peer writes a snapshot once in this many turns, so a sample spans them all. */
 const CYCLE = 25;
 
+type Turn = (threadId: string, checkpointer: BaseCheckpointSaver, input?: BaseMessage[]) => Promise<void>;
+
+function fiveNodeTurn(messages: typeof MessagesValue): Turn {
+  const graph = fiveNodeGraph(messages).compile();
+  return async (thread_id, checkpointer, input = [question()]) => {
+    graph.checkpointer = checkpointer;
+    await graph.invoke({ messages: input }, { configurable: { thread_id }, durability: "sync" });
+  };
+}
+
 /** As shipped: fsync on every commit, a lease checked on every write, and the search index kept. */
-async function athar(file: string): Promise<Contender> {
+async function athar(file: string, handing: "copies" | "frozen"): Promise<Contender> {
   const turn = fiveNodeTurn(MessagesValue);
   let store = new Store(await openSqlite(file), "default");
   return {
     async thread(turns) {
       const { id } = await store.sessions.create({ origin: "cli" });
       const lease = await runningLease(store, id);
-      if (turns > 0) await turn(id, new Checkpointer(store, lease), inputWorth(turns));
-      return () => turn(id, new Checkpointer(store, lease));
+      if (turns > 0) await turn(id, new Checkpointer(store, lease, handing), inputWorth(turns));
+      return () => turn(id, new Checkpointer(store, lease, handing));
     },
     async reopen() {
       await store.database.close();
@@ -46,15 +61,21 @@ async function athar(file: string): Promise<Contender> {
   };
 }
 
-/** With its defaults, which skip the fsync. A thread starts from a snapshot, the cheapest state for it to load. */
-async function deltaSaver(file: string): Promise<Contender> {
+/** By default it skips the fsync. A thread starts from a snapshot, the cheapest state for it to load. */
+async function deltaSaver(file: string, synchronous?: "FULL"): Promise<Contender> {
   const snapshotting = new DeltaValue(MessagesDeltaValue.valueSchema, {
     inputSchema: MessagesDeltaValue.inputSchema,
     reducer: messagesDeltaReducer,
     snapshotFrequency: 4,
   });
   const [turn, seed] = [MessagesDeltaValue, snapshotting].map((channel) => fiveNodeTurn(channel as never));
-  let saver = SqliteSaver.fromConnString(file);
+  async function connect(): Promise<SqliteSaver> {
+    const saver = SqliteSaver.fromConnString(file);
+    await saver.getTuple({ configurable: { thread_id: "set up the tables" } });
+    if (synchronous) saver.db.pragma(`synchronous = ${synchronous}`);
+    return saver;
+  }
+  let saver = await connect();
   return {
     async thread(turns) {
       const id = randomUUID();
@@ -63,18 +84,10 @@ async function deltaSaver(file: string): Promise<Contender> {
     },
     async reopen() {
       saver.db.close();
-      saver = SqliteSaver.fromConnString(file);
-      await saver.getTuple({ configurable: { thread_id: "set up the tables" } });
+      saver = await connect();
     },
     close: async () => void saver.db.close(),
   };
-}
-
-async function cpuMs(work: () => Promise<void>): Promise<number> {
-  const start = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000;
 }
 
 /** The mean over one cycle, centred on `history` turns. A history too short for that gets a thread for each turn. */
@@ -89,7 +102,7 @@ async function cpuPerTurn(contender: Contender, history: number, cold: boolean):
   return total / CYCLE;
 }
 
-async function megabytesAfter(turns: number, open: typeof athar, file: string): Promise<number> {
+async function megabytesAfter(turns: number, open: Open, file: string): Promise<number> {
   const contender = await open(file);
   const turn = await contender.thread(0);
   for (let count = 0; count < turns; count++) await turn();
@@ -97,8 +110,17 @@ async function megabytesAfter(turns: number, open: typeof athar, file: string): 
   return statSync(file).size / 1e6;
 }
 
+const SIDES = {
+  copies: (file) => athar(file, "copies"),
+  frozen: (file) => athar(file, "frozen"),
+  delta: (file) => deltaSaver(file),
+  durableDelta: (file) => deltaSaver(file, "FULL"),
+} satisfies Record<string, Open>;
+
+export type Side = keyof typeof SIDES;
+
 const [side, folder = "."] = process.argv.slice(2);
-const open = side === "ours" ? athar : deltaSaver;
+const open = SIDES[side as Side];
 const newFile = (): string => join(folder, `${randomUUID()}.db`);
 const contender = open(newFile());
 
