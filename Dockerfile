@@ -1,7 +1,8 @@
 FROM node:22-bookworm AS build
 WORKDIR /athar
 COPY . .
-RUN npm ci && npm run build && npm prune --omit=dev
+# Installing also builds.
+RUN npm ci && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
 COPY --from=build /athar/package.json /athar/

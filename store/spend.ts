@@ -1,5 +1,7 @@
 import { sql } from "kysely";
+import { inOrder } from "./in-order.ts";
 import { assertLease, type Lease } from "./lease.ts";
+import { lockName } from "./named-lock.ts";
 import { Costs } from "./spend/costs.ts";
 import {
   type Account,
@@ -83,15 +85,15 @@ export class Spend extends Costs {
   }
 
   private exclusively<T>(work: (spend: Spend) => Promise<T>): Promise<T> {
-    return this.scope.transaction(async (scope) => {
-      // SQLite has one writer at a time already.
-      if (scope.database.dialect === "postgres") {
-        await sql`select pg_advisory_xact_lock(hashtext(${spendTopic(this.profile)}))`.execute(scope.sql);
-      }
-      const result = await work(new Spend(scope));
-      scope.notify(spendTopic(this.profile));
-      return result;
-    });
+    // Waiting in line here leaves the connections free for other runs, and for heartbeats.
+    return inOrder(this.scope, spendTopic(this.profile), () =>
+      this.scope.transaction(async (scope) => {
+        await lockName(scope, "spend");
+        const result = await work(new Spend(scope));
+        scope.notify(spendTopic(this.profile));
+        return result;
+      }),
+    );
   }
 
   /** Settles the matching holds as uncertain, and returns the others. */
@@ -140,12 +142,19 @@ export class Spend extends Costs {
   }
 
   private async balances(account: Account, holds: Hold[]): Promise<Balance[]> {
-    const balances: Balance[] = [];
-    for (const { period, key } of periodsOf(account)) {
-      const [total] = await this.totals(period, [key]);
+    const periods = periodsOf(account);
+    // One query, since every other reservation of the profile waits for this one.
+    const totals = await this.sql
+      .selectFrom("spend_totals")
+      .select(["period", "key", "nanos", "uncertain_nanos"])
+      .where("profile", "=", this.profile)
+      .where("period", "in", periods.map(({ period }) => period))
+      .where("key", "in", periods.map(({ key }) => key))
+      .execute();
+    return periods.map(({ period, key }) => {
+      const total = totals.find((row) => row.period === period && row.key === key);
       const held = holds.reduce((sum, hold) => sum + (hold[PERIOD_KEY[period]] === key ? hold.nanos : 0), 0);
-      balances.push({ period, spent: total?.nanos ?? 0, uncertain: total?.uncertain_nanos ?? 0, held });
-    }
-    return balances;
+      return { period, spent: total?.nanos ?? 0, uncertain: total?.uncertain_nanos ?? 0, held };
+    });
   }
 }

@@ -52,6 +52,6 @@ test("an owner whose process id is unknown here is gone only if it ran here", ()
   const lease_until = Date.now() + 60_000;
   expect(isGone({ owner: dead, lease_until })).toBe(true);
   // Another container with the same host name.
-  expect(isGone({ owner: dead.replace(/(\/\w+)?$/, "/elsewhere"), lease_until })).toBe(false);
+  expect(isGone({ owner: dead.replace(/:\w+@/, ":0_elsewhere@"), lease_until })).toBe(false);
   expect(isGone({ owner: newOwner(), lease_until })).toBe(false);
 });

@@ -1,4 +1,5 @@
 import { type Kysely, sql } from "kysely";
+import { StorageError } from "../errors.ts";
 import { applyMigrations } from "../migrate.ts";
 import { runStatements } from "../migrations/statements.ts";
 import { DISPATCH_TRIGGER, installDispatch } from "./dispatch.ts";
@@ -33,16 +34,23 @@ async function alignColumns(db: Kysely<unknown>): Promise<void> {
 }
 
 async function migrateAlone(db: Kysely<unknown>, server: Server): Promise<void> {
-  const { rows } = await sql<{ hasSchema: boolean; isNew: boolean }>`
-    select to_regnamespace(${SCHEMA}) is not null as "hasSchema", to_regclass('migrations') is null as "isNew"`.execute(db);
-  if (!rows[0]?.hasSchema) await sql`create schema ${sql.id(SCHEMA)}`.execute(db);
+  const { rows } = await sql<{ encoding: string; hasSchema: boolean; isNew: boolean }>`
+    select current_setting('server_encoding') as encoding, to_regnamespace(${SCHEMA}) is not null as "hasSchema",
+      to_regclass('migrations') is null as "isNew"`.execute(db);
+  const [found] = rows;
+  if (found?.encoding !== "UTF8") {
+    throw new StorageError(
+      `The database ${server.label} is in ${found?.encoding}, which cannot hold all text. Make one with: createdb --template template0 --encoding UTF8`,
+    );
+  }
+  if (!found.hasSchema) await sql`create schema ${sql.id(SCHEMA)}`.execute(db);
   await applyMigrations(db, "postgres");
   // The saver finds out that this table is missing by failing, which would end the transaction.
   await sql`create table if not exists checkpoint_migrations (v integer primary key)`.execute(db);
   await new TransactionSaver(db).setup();
   await installDispatch(server);
   await alignColumns(db);
-  if (rows[0]?.isNew) await runStatements(db, FIRST_TIME + DISPATCH_TRIGGER);
+  if (found.isNew) await runStatements(db, FIRST_TIME + DISPATCH_TRIGGER);
 }
 
 /** Brings the database up to date in one transaction. Of several processes that start at once, one does the work. */

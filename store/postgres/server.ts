@@ -27,6 +27,9 @@ const TIMEOUTS = {
   statement_timeout: ANSWER_MS,
 };
 
+/** Every statement has an index. A plan that was kept while its table was small would go on reading all of it. */
+const PLANNING = { enable_seqscan: "off", jit: "off" };
+
 /** A PostgreSQL database, and how to connect to it. */
 export class Server {
   readonly label: string;
@@ -43,7 +46,7 @@ export class Server {
 
   pool(max: number): pg.Pool {
     const timeouts = this.patient ? { idle_in_transaction_session_timeout: 10 * ANSWER_MS } : TIMEOUTS;
-    const settings = Object.entries({ search_path: SCHEMA, jit: "off", ...timeouts });
+    const settings = Object.entries({ search_path: SCHEMA, ...PLANNING, ...timeouts });
     const pool = new pg.Pool({
       connectionString: this.#url,
       fallback_application_name: "athar",

@@ -41,7 +41,8 @@ export class PostgresSignals implements Signals {
     if (this.listeners++ === 0) {
       // A process can die between its commit and its signal, and a connection can die without a word.
       this.patrol = setInterval(() => {
-        this.wakeEveryone();
+        // While the server is away, a listener that looked would only fail.
+        if (this.client) this.wakeEveryone();
         this.sendSoon();
       }, LEASE_MS / 3);
     }

@@ -9,7 +9,7 @@ import { Queue } from "../../../store/queue.ts";
 import { Store } from "../../../store/store.ts";
 import { athar } from "../../support/cli.ts";
 import { freePort } from "../../support/cluster.ts";
-import { tempHome, tempStore } from "../../support/home.ts";
+import { ON_SQLITE, tempFolder, tempHome, tempStore } from "../../support/home.ts";
 import { runningLease } from "../../support/lease.ts";
 import { emptyDatabase, query } from "./support.ts";
 
@@ -58,9 +58,12 @@ test("an ordinary user can run it beside another program's tables, which it leav
 });
 
 test("a wrong address names the cause and the cure, and never the password", async () => {
-  const { host } = new URL(emptyDatabase());
+  const empty = emptyDatabase();
+  const { host } = new URL(empty);
+  await query(empty, "create database latin template template0 encoding 'LATIN1'");
   const cases: [string, RegExp][] = [
     [`postgres://athar:hunter2@${host}/absent`, /absent does not exist. Make it with createdb/],
+    [`postgres://athar:hunter2@${host}/latin`, /is in LATIN1, which cannot hold all text/],
     [`postgres://stranger:hunter2@${host}/postgres`, /refused the login/],
     [`postgres://athar:hunter2@127.0.0.1:${await freePort()}/athar`, /cannot be reached/],
     [`postgres://athar:12/hunter2@${host}/postgres`, /percent-encoded/],
@@ -155,4 +158,15 @@ test("a key too long to index is refused as the caller's fault", async () => {
   const { store } = await tempStore();
   const id = Array.from({ length: 200 }, () => randomUUID()).join("");
   await expect(store.sessions.create({ id, origin: "http" })).rejects.toThrow(/too long. Keep it under/);
+});
+
+test("a turn on SQLite loads nothing of PostgreSQL's", async () => {
+  const report = 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));';
+  const env = { NODE_OPTIONS: `--require ${tempFolder({ "report.cjs": report })}/report.cjs` };
+  const packages = /node_modules\/(pg|graphile-worker|@langchain\/langgraph-checkpoint-postgres)\//;
+  expect((await athar(tempHome(), ["run", "hi"], { env })).stderr).toMatch(packages);
+  expect(await athar(tempHome(ON_SQLITE), ["run", "hi"], { env })).toMatchObject({
+    code: 0,
+    stderr: expect.not.stringMatching(packages),
+  });
 });

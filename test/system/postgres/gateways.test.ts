@@ -5,6 +5,7 @@ import { sendMessage } from "../../../runs/turns.ts";
 import { notebookFor } from "../../../sessions/memory/notebook.ts";
 import { Store } from "../../../store/store.ts";
 import { TESTER, tempAthar } from "../../support/athar.ts";
+import { Cluster } from "../../support/cluster.ts";
 import { tempFolder, tempHome, tempStore, writeProfile } from "../../support/home.ts";
 import { modelServer } from "../../support/model-server.ts";
 import { collect, serve } from "../../support/serving.ts";
@@ -108,4 +109,22 @@ test("facts saved through two gateways at once all reach the file, once each", a
   await Promise.all(saves);
   const lines = readFileSync(file, "utf8").trim().split("\n");
   expect(lines.sort()).toEqual([...facts, "Written by hand"].map((line) => `- ${line}`).sort());
+});
+
+test("a client that waits on a model call does not notice the database restarting", async () => {
+  const cluster = await Cluster.create();
+  onTestFinished(() => cluster.remove());
+  const model = await modelServer([{ text: "Worth the wait.", hang: true }]);
+  const env = { ATHAR_DATABASE_URL: cluster.url, ATHAR_LEASE_MS: "600000" };
+  const { client, url } = await serve({ home: tempHome({ config: model.config, env }) });
+  const answer = client.runs.wait(null, "agent", said("hi"));
+  await model.received();
+  // The last write before the model's answer is the batch of events that the first words began.
+  await expect.poll(() => query(cluster.url, "select 1 from athar.run_events")).not.toEqual([]);
+  await cluster.crash();
+  expect((await fetch(`${url}/ready`)).status).toBe(503);
+  await cluster.start();
+  model.add("Worth the wait.");
+  model.release();
+  expect((await answer).messages.at(-1).content).toBe("Worth the wait.");
 });
