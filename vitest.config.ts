@@ -4,10 +4,12 @@ import { defineConfig } from "vitest/config";
 const STORE_NOTHING = [
   "test/{config,files,mcp,shell,web}{,/!(through-the-agent)}.test.ts",
   "test/channels/{format,mail-reading,service,transports}.test.ts",
-  "test/checkpoints/group-commit.test.ts",
   "test/server/project-file.test.ts",
   "test/traces/redact.test.ts",
 ];
+
+/** Tests that count SQLite's commits or read its file. */
+const SQLITE_ALONE = ["test/crash/{kill,freeze,full-disk}.test.ts", "test/checkpoints/group-commit.test.ts"];
 
 export default defineConfig({
   test: {
@@ -40,7 +42,7 @@ export default defineConfig({
           name: "postgres",
           globalSetup: ["test/support/postgres-project.ts"],
           include: ["test/**/*.test.ts"],
-          exclude: ["test/system/!(postgres)/**", "test/system/*.ts", ...STORE_NOTHING],
+          exclude: ["test/system/!(postgres)/**", "test/system/*.ts", ...STORE_NOTHING, ...SQLITE_ALONE],
         },
       },
     ],
