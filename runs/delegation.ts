@@ -50,11 +50,14 @@ function startWorkers(
   call: CallRecord,
 ): Promise<Run[]> {
   const { id: parent_id, origin, principal, audience, workspace, model, lineage_id } = turn.session;
+  const { lease } = turn.run;
   const sender: Sender = { surface: "athar", by: "delegate", worker: turn.run.worker };
   const delegation = { call_id: call.id, step_id: call.stepId ?? call.id, background };
 
   return turn.store.transaction(async (store) => {
     await store.sessions.update(parent_id, {});
+    // A stop reaches only the workers that exist, and this process may not have heard of it yet.
+    if (lease && (await store.runs.get(lease.runId)).cancel) throw new ToolError("The turn was stopped.");
     const earlier = await workersOf(store, turn.id, call.id);
     // Those in the background have reported, or will, and must not do so twice.
     if (earlier.length > 0 && background) return earlier;

@@ -63,7 +63,7 @@ export class Athar {
       tools.push(delegateTool((...call) => delegate(turn, ...call)));
     return [
       ...tools,
-      ...(await this.mcp.tools(turn.profile, (text) => turn.report({ type: "notice", text }))),
+      ...(await this.mcp.tools(turn.profile, (text) => turn.report({ type: "notice", text }), turn.signal)),
     ];
   }
 }

@@ -29,8 +29,8 @@ async function agent(script) {
         ...more,
       }),
     /** What a sweep does to a silent worker's run, with `change` for what happened meanwhile. */
-    takeOver: ({ id }, change = "attempts = attempts", inside = store) =>
-      sql`update runs set status = 'running', owner = null, epoch = epoch + 1, ${sql.raw(change)} where id = ${id}`
+    takeOver: ({ id }, change = "owner = null", inside = store) =>
+      sql`update runs set status = 'running', epoch = epoch + 1, ${sql.raw(change)} where id = ${id}`
         .execute(inside.sql)
         .then(() => inside.runs.announce({ id, root_id: session.id })),
   };
@@ -46,7 +46,7 @@ test("a turn cancelled before its first checkpoint keeps its message, and both i
   const waiting = await say("first");
   const run = await store.transaction(async (inside) => {
     const run = await sendMessage(inside, session.id, { text: "second" }, TESTER);
-    await takeOver(run, "cancel = 'interrupt'", inside);
+    await takeOver(run, "owner = null, cancel = 'interrupt'", inside);
     return run;
   });
   expect((await carry(run)).status).toBe("cancelled");
@@ -54,7 +54,7 @@ test("a turn cancelled before its first checkpoint keeps its message, and both i
   expect([await outcomeOf(waiting), await outcomeOf(run)]).toEqual(["cancelled", "cancelled"]);
 });
 
-test("a cancel that comes just as the turn pauses ends its trace", async () => {
+test("a cancel that comes just as the turn pauses ends its trace and its pause", async () => {
   const { send, carry, store, model, outcomeOf } = await agent([{ ...sh("touch a"), hang: true }]);
   const run = await send("go");
   await model.received();
@@ -110,7 +110,7 @@ test("a run that keeps killing its process is given up, traced as failed, and ca
   const world = await agent([{ hang: true }, "Hi."]);
   const run = await world.send("hi");
   await world.model.received();
-  await world.takeOver(run, "attempts = 10");
+  await world.takeOver(run, "owner = null, attempts = 10");
   wake(world);
   expect((await world.carry(run)).error.message).toContain("died 10 times");
   expect(await world.outcomeOf(run)).toBe("error");
@@ -189,4 +189,17 @@ test("a worker's long history is compacted", async () => {
   const { say } = await tempAthar({ config, files: { "long.txt": "many words here\n".repeat(300) } });
   await say("research");
   expect(model.requests.at(-1).last.text).toContain("Found.");
+});
+
+test("a turn that was stopped from another process, and has not heard yet, starts no workers", async () => {
+  const { send, carry, model, store, session } = await agent((request) => {
+    const reply = delegating(true, () => "Found.")(request);
+    return request.last.text === "research" ? { ...reply, hang: true } : reply;
+  });
+  const run = await send("research");
+  await model.received();
+  await sql`update runs set cancel = 'interrupt'`.execute(store.sql);
+  model.release();
+  await carry(run);
+  expect(await store.sessions.workersOf(session.id)).toEqual([]);
 });

@@ -10,11 +10,12 @@ import { sendTask } from "./user.ts";
 import type { World } from "./world.ts";
 
 /** Each query finds what must not be there once every session is at rest. */
-const NOTHING = {
-  "a broken reference": "pragma foreign_key_check",
+export const NOTHING = {
   "an unfinished run": "select id from runs where outcome is null",
   "a stuck session": "select id, status from sessions where status != 'idle' and kind = 'chat'",
   "an open request": "select args from tool_calls where status = 'asked'",
+  "an approval of a call that was never saved":
+    "select args from tool_calls where status = 'allowed' and authority = 'person'",
   "a held reservation": "select role from spend_holds",
   "a turn with no trace": "select id from runs where turn_id not in (select id from traces)",
   "a trace with no answer":
@@ -23,8 +24,8 @@ const NOTHING = {
   "a worker that ran twice":
     "select session_id from runs where root_id != session_id group by 1 having count(*) > 1",
   "a total that is not the ledger's sum": `select 1 where
-    (select total(nanos + uncertain_nanos) from spend) !=
-    (select total(nanos + uncertain_nanos) from spend_totals where period = 'day')`,
+    (select sum(nanos + uncertain_nanos) from spend) !=
+    (select sum(nanos + uncertain_nanos) from spend_totals where period = 'day')`,
 };
 
 function checkTask({ rows, times }: World, { id, kind, text, acknowledged }, history: string[]) {
@@ -66,6 +67,7 @@ export async function checkInvariants(world: World) {
     await cli.finalize(sessions[0]);
   }
 
+  expect(rows("pragma foreign_key_check")).toEqual([]);
   expect(rows("pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
   for (const [what, query] of Object.entries(NOTHING)) expect(rows(query), what).toEqual([]);
   expect(rows("select 1 from spend").length, "requests in the ledger").toBeGreaterThanOrEqual(

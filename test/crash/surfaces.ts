@@ -6,7 +6,9 @@ import { startAthar } from "../support/cli.ts";
 import type { Surface } from "./user.ts";
 import type { World } from "./world.ts";
 
-export function tripwire(when: "before" | "after" | "later" | "freeze", commit: number) {
+const STACK_TRACE = /^\s+at /m;
+
+export function tripwire(when: "before" | "after" | "later" | "freeze" | "full", commit: number) {
   const preload = JSON.stringify(join(import.meta.dirname, "tripwire.cjs"));
   return { NODE_OPTIONS: `--require ${preload}`, TRIPWIRE: `${when}:${commit}` };
 }
@@ -40,11 +42,15 @@ export function killer({ home, workspace, random }: World, wanted: number, commi
   };
 }
 
-export function terminal(start: (args: string[]) => ReturnType<typeof startAthar>): Surface {
+/** A command may fail only with a message that `expected` matches. */
+export function terminal(
+  start: (args: string[]) => { exited: Promise<{ code: number | null; stdout: string; stderr: string }> },
+  expected = /died 10 times/,
+): Surface {
   async function run(...args: string[]) {
     const { code, stdout, stderr } = await start([...args, "--json"]).exited;
-    if (!/died 10 times/.test(stderr))
-      expect([null, 0, 3], `athar ${args.join(" ")}: ${stderr}`).toContain(code);
+    if (!expected.test(stderr)) expect([null, 0, 3], `athar ${args.join(" ")}: ${stderr}`).toContain(code);
+    expect(stderr).not.toMatch(STACK_TRACE);
     return stdout !== "";
   }
   return {
@@ -57,7 +63,11 @@ export function terminal(start: (args: string[]) => ReturnType<typeof startAthar
 }
 
 /** A gateway that is started again whenever it dies, as a service manager would. */
-export function gateway({ key }: World, start: (args: string[]) => ReturnType<typeof startAthar>) {
+export function gateway(
+  { key }: World,
+  start: (args: string[]) => ReturnType<typeof startAthar>,
+  expected?: RegExp,
+) {
   let stopping = false;
   let current: ReturnType<typeof startAthar>;
   let url: string | undefined;
@@ -67,7 +77,7 @@ export function gateway({ key }: World, start: (args: string[]) => ReturnType<ty
       url = (await printed(current, /http:\/\/127\.0\.0\.1:\d+/))?.[0];
       const { code, stderr } = await current.exited;
       url = undefined;
-      expect(stderr).not.toMatch(/^\s+at /m);
+      expect(stderr).not.toMatch(STACK_TRACE);
       expect(code, stderr).toBe(stopping ? 0 : null);
     }
   })();
@@ -77,8 +87,11 @@ export function gateway({ key }: World, start: (args: string[]) => ReturnType<ty
     while (!url) await pause();
     const request = { method: "POST", headers: { "x-api-key": key }, body: JSON.stringify(body) };
     const response = await fetch(url + path, request).catch(pause);
-    if (response) expect(response.status, await response.text().catch(String)).toBeLessThan(300);
-    return Boolean(response);
+    if (!response) return false;
+    const text = await response.text().catch(String);
+    if (expected?.test(text)) await pause();
+    else expect(response.status, text).toBeLessThan(300);
+    return response.ok;
   }
   const surface: Surface = {
     send: (session, text) =>

@@ -13,6 +13,11 @@ Database.prototype.exec = function (sql) {
   const result = exec.call(this, sql);
   if (!isDue) return result;
   if (when === "after") process.kill(process.pid, "SIGKILL");
+  if (when === "full") {
+    // SQLite raises a limit that is too low to the file's present size.
+    exec.call(this, "pragma max_page_count = 1");
+    setTimeout(() => exec.call(this, "pragma max_page_count = 1000000"), 1000).unref();
+  }
   // With "later" the test sends the signal, at a moment that this process has no say in.
   writeSync(2, "tripped\n");
   if (when === "freeze") process.kill(process.pid, "SIGSTOP");
