@@ -9,8 +9,8 @@ import type { Store } from "../store/store.ts";
  */
 export async function waitForRun(store: Store, runId: string, signal?: AbortSignal): Promise<Run> {
   for await (const _ of changes(store.database.signals, runTopic(runId), signal)) {
-    const run = await store.runs.get(runId);
-    if (run.outcome) return run;
+    const status = (await store.runs.standing(runId))?.status;
+    if (status !== "pending" && status !== "running") return store.runs.get(runId);
   }
   throw signal?.reason;
 }

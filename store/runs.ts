@@ -29,6 +29,10 @@ function rowsOf(db: Db, profile: string): SelectQueryBuilder<RunTables, "runs", 
 
 const byId = prepared((db: Db, { profile, id }: RowKey) => rowsOf(db, profile).where("id", "=", id));
 
+const standingById = prepared((db: Db, { profile, id }: RowKey) =>
+  rowsOf(db, profile).where("id", "=", id).clearSelect().select(["epoch", "cancel", "status"]),
+);
+
 const unfinishedOfRoot = prepared((db: Db, { profile, id }: RowKey) =>
   rowsOf(db, profile).where("root_id", "=", id).where("outcome", "is", null),
 );
@@ -39,8 +43,7 @@ const lastWorkedOfSession = prepared((db: Db, { profile, id }: RowKey) =>
     .where("outcome", "is not", null)
     .where("epoch", ">", 0)
     .orderBy("updated_at", "desc")
-    // SQLite plans a statement again each time that a bound limit is set.
-    .limit(sql.lit(1)),
+    .limit(1),
 );
 
 const unfinishedCount = prepared((db: Db, { profile }: { profile: string }) =>
@@ -88,6 +91,11 @@ export class Runs extends Scoped<RunTables> {
     const run = await this.find(id);
     if (!run) throw new NotFoundError("run");
     return run;
+  }
+
+  /** Without the request, which may be megabytes. */
+  async standing(id: string): Promise<Pick<Run, "epoch" | "cancel" | "status"> | undefined> {
+    return (await standingById(this.scope, { profile: this.profile, id }))[0];
   }
 
   /** Newest first. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { OutgoingHttpHeaders } from "node:http";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import type { WireEvent } from "../../runs/hosting/wire-stream.ts";
 import { NotFoundError } from "../../store/errors.ts";
@@ -39,6 +40,8 @@ export class LongReplies {
     try {
       for await (const batch of batches(gone)) {
         if (!raw.write(batch.map(frame).join(""))) await once(raw, "drain", { signal: gone });
+        // A `values` event holds the whole history, and a quick reader would let them follow with no break.
+        await nextTurn();
       }
       raw.end();
     } catch (error) {

@@ -9,7 +9,7 @@ import type { Api } from "../api.ts";
 import { flag, jsonObject, label, oneOrMany, optional, page, selected, selection } from "./fields.ts";
 import type { LongReplies } from "./long-replies.ts";
 import { checkpoint } from "./run-body.ts";
-import { onWire } from "./wire-replies.ts";
+import { onWire, sendList } from "./wire-replies.ts";
 
 const tags = ["Threads"];
 const params = z.object({ thread_id: label });
@@ -115,27 +115,27 @@ export function stateRoutes(app: Api, catalog: Catalog, replies: LongReplies): v
     },
   );
 
-  const history = z.object({
+  const span = z.object({
     limit: page.limit,
     before: optional(before),
     metadata: optional(jsonObject),
     checkpoint: optional(checkpoint),
     select: selection,
   });
-  async function listHistory(
+  async function* history(
     request: FastifyRequest,
     threadId: string,
-    wanted: z.output<typeof history>,
-  ): Promise<JsonObject[]> {
-    const states: JsonObject[] = [];
+    wanted: z.output<typeof span>,
+  ): AsyncGenerator<JsonObject> {
     const thread = await stateOf(request, threadId);
     for await (const snapshot of thread.history(wanted.checkpoint ?? {}, wanted))
-      states.push(present(snapshot, wanted.select));
-    return states;
+      yield present(snapshot, wanted.select);
   }
   const listing = { tags, summary: "List past states, newest first", params };
-  app.post("/threads/:thread_id/history", onWire({ ...listing, body: history }, z.array(state)), (request) =>
-    listHistory(request, request.params.thread_id, request.body),
+  app.post(
+    "/threads/:thread_id/history",
+    onWire({ ...listing, body: span }, z.array(state)),
+    (request, reply) => sendList(reply, history(request, request.params.thread_id, request.body)),
   );
   app.get(
     "/threads/:thread_id/history",
@@ -143,7 +143,7 @@ export function stateRoutes(app: Api, catalog: Catalog, replies: LongReplies): v
       { ...listing, querystring: z.object({ limit: page.limit, before: label.optional() }) },
       z.array(state),
     ),
-    (request) => listHistory(request, request.params.thread_id, request.query),
+    (request, reply) => sendList(reply, history(request, request.params.thread_id, request.query)),
   );
 
   const following = z.object({ stream_mode: oneOrMany(z.enum(THREAD_MODES)).default(["run_modes"]) });

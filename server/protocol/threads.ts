@@ -16,7 +16,7 @@ import type { Thread } from "../../store/threads.ts";
 import type { Api } from "../api.ts";
 import * as field from "./fields.ts";
 import { command } from "./run-body.ts";
-import { onWire } from "./wire-replies.ts";
+import { onWire, sendList } from "./wire-replies.ts";
 
 const { optional, jsonObject, label, timestamp } = field;
 const tags = ["Threads"];
@@ -124,19 +124,20 @@ export function threadRoutes(app: Api, catalog: Catalog): void {
       field.markNextPage(reply, body, found);
       const needsState =
         body.extract || !select?.length || select.some((name) => /^(values|interrupts|state_)/.test(name));
-      const threads: JsonObject[] = [];
-      for (const stored of found) {
-        const whole = needsState ? await withState(store, stored) : present(stored);
-        const extracted = Object.entries(body.extract ?? {}).map(([name, path]) => [
-          name,
-          extract(whole, path),
-        ]);
-        threads.push({
-          ...field.selected(whole, select),
-          extracted: body.extract && Object.fromEntries(extracted),
-        });
+      async function* threads(): AsyncGenerator<JsonObject> {
+        for (const stored of found) {
+          const whole = needsState ? await withState(store, stored) : present(stored);
+          const extracted = Object.entries(body.extract ?? {}).map(([name, path]) => [
+            name,
+            extract(whole, path),
+          ]);
+          yield {
+            ...field.selected(whole, select),
+            extracted: body.extract && Object.fromEntries(extracted),
+          };
+        }
       }
-      return threads;
+      return sendList(reply, threads());
     },
   );
 

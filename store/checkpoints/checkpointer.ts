@@ -19,7 +19,8 @@ import { copyAll, copyAncestry, keepLatest, removeRun } from "./surgery.ts";
 import { transcribeStep } from "./transcript.ts";
 import { inThread, packWrites, unpackTuple } from "./tuples.ts";
 
-const PAGE_SIZE = 20;
+/** Each checkpoint of a page is rebuilt with the whole history, while everything else waits for the database. */
+const PAGE_SIZE = 4;
 
 function threadOf(config: RunnableConfig): string {
   const threadId = config.configurable?.thread_id;

@@ -1,7 +1,8 @@
 import { randomBytes, randomInt } from "node:crypto";
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { NotFoundError } from "../errors.ts";
 import { assertLease, type Lease, leaseHeld } from "../lease.ts";
+import { prepared, type RowKey } from "../prepared.ts";
 import type { Scope } from "../scoped.ts";
 import { HistoryCache, type Mark, NO_VERSION } from "./cache.ts";
 import { fold, fromRanges, type Range, toRanges } from "./ranges.ts";
@@ -14,19 +15,22 @@ const GAP_WORTH_READING = 16;
 
 type Head = { key: string } & (Mark | { version: null; stamp: null });
 
-/** With a lease that is not held, there is none. */
-async function findHead(
-  { sql: db, profile }: Scope,
-  sessionId: string,
-  lease?: Lease,
-): Promise<Head | undefined> {
-  const { rows } = await sql<Head>`
+function headOf({ profile, id }: RowKey): RawBuilder<Head> {
+  return sql<Head>`
     select key, version, stamp from histories left join message_versions
       on history = key and version = (select max(version) from message_versions where history = key)
-    where profile = ${profile} and session_id = ${sessionId} and ${lease ? leaseHeld(lease) : sql`true`}`.execute(
-    db,
-  );
-  return rows[0];
+    where profile = ${profile} and session_id = ${id}`;
+}
+
+const anyHead = prepared((db, key: RowKey) => ({ compile: () => headOf(key).compile(db) }));
+const headUnderLease = prepared((db, key: RowKey & Lease) => ({
+  compile: () => sql<Head>`${headOf(key)} and ${leaseHeld(key)}`.compile(db),
+}));
+
+/** With a lease that is not held, there is none. */
+async function findHead(scope: Scope, id: string, lease?: Lease): Promise<Head | undefined> {
+  const key = { profile: scope.profile, id };
+  return (await (lease ? headUnderLease(scope, { ...key, ...lease }) : anyHead(scope, key)))[0];
 }
 
 async function stillStored(scope: Scope, head: Head, { key, newest }: HistoryCache): Promise<boolean> {
