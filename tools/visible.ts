@@ -7,7 +7,7 @@ export function withoutControls(text: string): string {
 /** For what a person approves: control, bidirectional and invisible characters are spelled out. */
 export function revealed(text: string): string {
   return text.replace(
-    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    /(?![\n\t]|(?<=\p{Emoji})\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu,
     (character) => `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
   );
 }

@@ -1,23 +1,15 @@
 import { basename } from "node:path";
 import { isInside, realLocation } from "../files/paths.ts";
+import { type Call, callsOf, INTERPRETER, runsInput, SHELL } from "./calls.ts";
 import type { Invocation, Line } from "./line.ts";
 import { type Places, refuse } from "./reach.ts";
 
-const WRAPPER =
-  /^(sudo|doas|su|env|command|builtin|exec|nohup|setsid|nice|ionice|time|timeout|stdbuf|xargs|watch|busybox|npx|pnpx|bunx)$/;
-const SHELL = /^((ba|da|z|k|c|tc|fi|a)?sh|pwsh|eval|source|\.)$/;
-const INTERPRETER = /^(python[\d.]*|node|deno|bun|tsx|perl|ruby|php|lua)$/;
 const DOWNLOADER = /^(curl|wget2?|fetch|aria2c|https?|xh|nc|ncat)$/;
 const FORMATTER = /^(mkfs(\..+)?|mke2fs|mkdosfs|mkntfs|mkswap|newfs(_.+)?|wipefs|blkdiscard)$/;
 const PARTITIONER = /^([cs]?fdisk|s?gdisk|parted)$/;
 const DISK = /^\/dev\/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper\/|md\d|dm-)/;
 const ATHAR = /^athar(\.[cm]?js|@.*)?$/;
-const MAX_WRAPPED_WORDS = 12;
-
-interface Call {
-  name: string;
-  args: string[];
-}
+const LOADS_MODULE = /^(-r|--(import|require|loader))$/;
 
 /**
  * Throws for a line that no approval allows. It knows only what the line spells out: a script can do all
@@ -44,37 +36,10 @@ export function enforceFloor(line: Line, places: Places): void {
   }
 }
 
-/** The scripts that a line hands to another shell, as in `sh -c '…'`, `eval '…'` or `bash <<EOF`. */
-export function scriptsIn({ commands, inputs }: Line): { text: string; folders: string[] }[] {
-  return commands.flatMap((command) =>
-    callsOf(command).flatMap(({ name, args }) => {
-      if (!SHELL.test(name) && name !== "su" && name !== "watch") return [];
-      const isScript = (arg: string, at: number): boolean =>
-        /\s/.test(arg) || /^-\w*c$/.test(args[at - 1] ?? "");
-      const texts = name === "eval" ? [args.join(" ")] : args.filter(isScript);
-      return texts.length > 0 ? texts.map((text) => ({ text, folders: command.folders })) : inputs;
-    }),
-  );
-}
-
-/** The command, and whatever it might start. A wrapper's options are not parsed: any word may be the name. */
-function callsOf({ words }: Invocation): Call[] {
-  const values = words.map(({ value }) => value);
-  const callAt = (index: number): Call => ({
-    name: basename(values[index] ?? "").toLowerCase(),
-    args: values.slice(index + 1),
-  });
-  const { name, args } = callAt(0);
-  const wraps =
-    WRAPPER.test(name) || (/^(npm|pnpm|yarn|bun)$/.test(name) && /^(exec|x|dlx)$/.test(args[0] ?? ""));
-  if (wraps) return values.slice(0, MAX_WRAPPED_WORDS).map((_, index) => callAt(index));
-  const executed = name === "find" ? values.findIndex((value) => /^-(exec|ok)(dir)?$/.test(value)) : -1;
-  return executed < 0 ? [callAt(0)] : [callAt(0), callAt(executed + 1)];
-}
-
 function runsAthar({ name, args }: Call): boolean {
   if (ATHAR.test(name)) return true;
-  if (INTERPRETER.test(name) && args.some((arg) => ATHAR.test(basename(arg)))) return true;
+  const script = args.find((arg, at) => !/^(-.*|run)$/.test(arg) && !LOADS_MODULE.test(args[at - 1] ?? ""));
+  if (INTERPRETER.test(name) && ATHAR.test(basename(script ?? ""))) return true;
   // Under any other name, as in `npm start -- approvals approve`.
   return (
     !/^(echo|grep|rg)$/.test(name) &&
@@ -102,15 +67,6 @@ function deletesHome({ name, args }: Call, folders: string[], { userHome, atharH
     .filter((arg) => arg !== "" && !arg.startsWith("-"))
     .flatMap((arg) => folders.map((folder) => realLocation(folder, arg.replace(/(^|\/)\*+\/?$/, "$1."))))
     .some((tree) => isInside(tree, userHome) || isInside(tree, atharHome));
-}
-
-/** `python -m json.tool` and `bash report.sh` take their input as data. */
-function runsInput({ name, args }: Call): boolean {
-  if (!SHELL.test(name) && !INTERPRETER.test(name)) return false;
-  const isOption = (arg: string, at: number): boolean =>
-    arg.startsWith("-") || /^-\w*o$/.test(args[at - 1] ?? "");
-  const program = args.find((arg, at) => /^-([a-z]*s)?$/.test(arg) || !isOption(arg, at));
-  return program === undefined || program.startsWith("-") || program === "/dev/stdin";
 }
 
 function runsSubstitution({ name, args }: Call): boolean {

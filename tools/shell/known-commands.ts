@@ -10,7 +10,7 @@ export interface KnownCommand {
   flags?: string;
   /** Whole options. A long one may carry `=value`. */
   options?: string;
-  /** Options whose value may be the next word. */
+  /** Options whose value may be the next word. One that is missing here shifts the operands. */
   valued?: string;
   /** Default: paths. `text` names no file, `search` is a pattern and then paths, `files` excludes folders. */
   operands?: "none" | "text" | "search" | "files";
@@ -57,8 +57,8 @@ export const KNOWN_COMMANDS = new Map<string, KnownCommand>(
     },
     grep: {
       flags: "rnilLcvwxoqsEFPHhIa",
-      options: "--include --exclude --exclude-dir --color --line-number --ignore-case",
-      valued: SEARCH_VALUES,
+      options: "--color --line-number --ignore-case",
+      valued: `${SEARCH_VALUES} --include --exclude --exclude-dir`,
       operands: "search",
       descends: (options) => options.some((option) => /^-\w*r/.test(option)),
     },
@@ -69,8 +69,8 @@ export const KNOWN_COMMANDS = new Map<string, KnownCommand>(
     pwd: NO_OPERANDS,
     rg: {
       flags: "nNilcvwxoqFSsHIU",
-      options: "--files-with-matches --no-heading --line-number --ignore-case --count --color",
-      valued: `${SEARCH_VALUES} -g -t --glob --type`,
+      options: "--files-with-matches --no-heading --line-number --ignore-case --count",
+      valued: `${SEARCH_VALUES} -g -t --glob --type --color`,
       operands: "search",
       descends: () => true,
     },

@@ -1,15 +1,19 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../files/paths.ts";
 import type { Need } from "../tool.ts";
-import { enforceFloor, scriptsIn } from "./floor.ts";
+import { scriptsIn } from "./calls.ts";
+import { enforceFloor } from "./floor.ts";
+import { checkGit } from "./git.ts";
 import { type Invocation, type Line, type Redirection, readLine } from "./line.ts";
-import { isFolder, type Places, Reach } from "./reach.ts";
+import { exists, isFolder, type Places, Reach } from "./reach.ts";
 import { recognise, type Usage } from "./usage.ts";
 
 const MAX_NESTED_SCRIPTS = 8;
 const MAX_SHOWN = 200;
+/** Commands whose messages and here-documents are only text, in which naming a place does not touch it. */
+const TAKES_PROSE = /^(git|gh|glab|cat|tee|echo|printf|cd|mkdir)$/;
 
 /**
  * What must be granted for a line to run without asking. There are three answers:
@@ -55,11 +59,12 @@ function exactly(source: string): Need {
 function coverOf(line: Line, reach: Reach, searchPath: string[]): Need[] | undefined {
   enforceFloor(line, reach.places);
   if (line.unreadable) reach.object(`it has ${line.unreadable}`);
-  for (const { text, folders } of line.inputs) reach.mentions(text, folders, false);
+  const prose = line.commands.every(({ words }) => TAKES_PROSE.test(words[0]?.value ?? ""));
+  for (const { text, folders } of line.inputs) reach.mentions(text, folders, { writes: false, prose });
 
   const usages = line.commands.map(({ words }) => recognise(words));
   const needs = [
-    ...line.commands.map((command, at) => commandNeed(command, usages[at], reach, searchPath)),
+    ...line.commands.map((command, at) => commandNeed(command, usages[at], reach, searchPath, prose)),
     ...line.redirections.map((redirection) => redirectionNeed(redirection, reach)),
   ];
   // Patterns were matched against the files as they are now: `touch ./--pre=sh; rg x *` would differ.
@@ -76,13 +81,14 @@ function commandNeed(
   usage: Usage | undefined,
   reach: Reach,
   searchPath: string[],
+  prose: boolean,
 ): Need | undefined {
   const isText = usage?.name === "echo";
   if (command.words.some(({ certainty }) => certainty === "unknown" || (certainty === "output" && !isText))) {
     reach.object("it has a word that is computed as it runs");
   }
   if (!usage) {
-    checkUnknown(command, reach);
+    checkUnknown(command, reach, prose);
     return undefined;
   }
   if (!checkKnown(usage, command.folders, reach)) return undefined;
@@ -93,29 +99,32 @@ function commandNeed(
   const isReplaced = searchPath.some((bin) => isInside(workspace, bin) && existsSync(join(bin, program)));
   // A project's script may be an interpreter, which would take what is piped to it as a program.
   if (usage.known.effect === "runs" ? command.piped.length > 0 : isReplaced) return undefined;
-  if (program === "git" && command.folders.some((folder) => inBareRepository(folder, workspace))) {
-    reach.object("git would obey a config file outside .git");
-  }
   return { action: `shell:${usage.name}`, description: describe(usage) };
 }
 
 /** Any word of an unknown command may be a path, or hold one, and be written to. */
-function checkUnknown({ words: [name, ...args], folders }: Invocation, reach: Reach): void {
+function checkUnknown(
+  { words: [name, ...args], folders, piped }: Invocation,
+  reach: Reach,
+  prose: boolean,
+): void {
   if (name?.pattern) reach.object("its command is a pattern");
   for (const word of args) {
     // `/error/p` is a sed script, not a path: `mentions` tells them apart by looking.
     const isPathLike = !isAbsolute(word.value) && !/\s/.test(word.value) && word.value.length <= MAX_SHOWN;
     if (word.pattern || word.value === "/" || isPathLike) reach.path(word, folders, true);
-    reach.mentions(word.value, folders, true);
+    reach.mentions(word.value, folders, { writes: true, prose });
+  }
+  // As in `echo .env | xargs cat`.
+  const echoed = piped.at(-1)?.words ?? [];
+  for (const { value } of echoed[0]?.value === "echo" ? echoed.slice(1) : []) {
+    reach.mentions(value, folders, { writes: true, prose });
   }
 }
 
 /** @returns whether the operands are of the kind that a grant for the command covers. */
-function checkKnown(
-  { name, known, options, values, operands }: Usage,
-  folders: string[],
-  reach: Reach,
-): boolean {
+function checkKnown(usage: Usage, folders: string[], reach: Reach): boolean {
+  const { name, known, options, values, operands } = usage;
   const writes = known.effect === "writes";
   const isText = (at: number): boolean =>
     known.operands === "text" || (known.operands === "search" && at === 0);
@@ -126,28 +135,14 @@ function checkKnown(
     paths.push(...texts.filter(({ value }) => folders.some((folder) => exists(folder, value))));
   }
   const places = paths.flatMap((word) => reach.path(word, folders, writes));
-  if (name.startsWith("git ")) {
-    // A revision can name a file, as in HEAD:.env.
-    for (const word of operands)
-      reach.path({ ...word, value: word.value.replace(/^.*:/s, "") }, folders, writes);
-  }
+  const gitChecks = name.startsWith("git ") ? folders.map((folder) => checkGit(usage, folder, reach)) : [];
 
   const trees = places.filter(isFolder);
   if (known.descends?.(options, trees.length)) {
     const searchesHere = known.operands === "search" && operands.length < 2;
     for (const tree of new Set(searchesHere ? [...trees, ...folders] : trees)) reach.descend(tree);
   }
-  return known.operands !== "files" || trees.length === 0;
-}
-
-function exists(folder: string, name: string): boolean {
-  return name !== "" && existsSync(isAbsolute(name) ? name : `${folder}/${name}`);
-}
-
-function inBareRepository(folder: string, workspace: string): boolean {
-  if (!isInside(workspace, folder)) return false;
-  if (existsSync(join(folder, "HEAD")) && !isFolder(join(folder, "HEAD"))) return true;
-  return folder !== workspace && inBareRepository(dirname(folder), workspace);
+  return gitChecks.every(Boolean) && (known.operands !== "files" || trees.length === 0);
 }
 
 function redirectionNeed({ target, writes, folders }: Redirection, reach: Reach): Need | undefined {
@@ -164,6 +159,5 @@ function describe({ name, known: { operands, effect } }: Usage): string {
   if (operands === "text") text += " with any text";
   else if (operands !== "none") text += " on any paths in the workspace except secrets";
   if (effect === "runs") text += ", which runs whatever code the project then holds";
-  if (/^git (diff|log|show)$/.test(name)) text += ", which can show anything that git tracks";
   return text;
 }

@@ -1,5 +1,5 @@
 import { closeSync, type Dirent, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import { basename, isAbsolute, join, relative } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isInside, realLocation } from "../files/paths.ts";
 import { executesLater, holdsPrivateKey, isSecretFile, KEY_SEARCH_BYTES } from "../files/sensitive.ts";
 import { ToolError } from "../tool.ts";
@@ -41,14 +41,15 @@ export class Reach {
   }
 
   /** Checks text that may have paths in it, such as a script or `--out=../x`. Only real places count. */
-  mentions(text: string, folders: string[], writes: boolean): void {
+  mentions(text: string, folders: string[], { writes, prose }: { writes: boolean; prose: boolean }): void {
+    const isSentence = prose && /\s/.test(text);
     const pieces = text.replace(/\bhttps?:\/\/\S*/g, " ").split(/[\s"'`=:,;@|&<>(){}[\]]+/);
     for (const piece of new Set([text, ...pieces, ...pieces.map((piece) => piece.replace(/^-\w/, ""))])) {
       const name = piece.replace(/^(~|\$HOME)(?=\/)/, () => this.places.userHome);
       if (!/[^/]/.test(name) || name.length > MAX_PATH_LENGTH) continue;
       for (const folder of folders) {
         const start = /^(\/+[^/]+|\.\.\/)/.exec(name)?.[0] ?? name;
-        if (existsSync(isAbsolute(start) ? start : `${folder}/${start}`)) this.check(name, folder, writes);
+        if (exists(folder, start)) this.check(name, folder, writes, isSentence);
       }
     }
   }
@@ -66,16 +67,21 @@ export class Reach {
     }
   }
 
-  private check(name: string, folder: string, writes: boolean): string {
+  private check(name: string, folder: string, writes: boolean, inSentence = false): string {
     const { workspace, atharHome } = this.places;
     if (name.length > MAX_PATH_LENGTH || name.split("/").length > MAX_PATH_DEPTH) {
       this.object("it has a word too long to check as a path");
       return folder;
     }
     const real = realLocation(folder, name);
-    if (isInside(atharHome, real)) refuse("touches Athar's own home folder");
+    if (isInside(atharHome, real)) {
+      if (!inSentence) refuse("touches Athar's own home folder");
+      this.object("it mentions Athar's own home folder");
+    }
     if (real === "/dev/null") return real;
-    if (!isInside(workspace, real)) this.object(`${name} is outside the workspace`);
+    // A way back in from outside, such as /proc/self/cwd, may lead elsewhere for the command than for Athar.
+    const isOutside = !isInside(workspace, real) || !isInside(workspace, resolve(folder, name));
+    if (isOutside) this.object(`${name} is outside the workspace`);
     else if (isSecretFile(name) || isSecret(real)) this.object(`${name} may hold secrets`);
     // With a file named HEAD, git takes a folder for a repository and obeys the config in it.
     else if (writes && (executesLater(name) || executesLater(real) || /^head$/i.test(basename(real)))) {
@@ -116,6 +122,10 @@ export class Reach {
     if (entries?.some(({ name }) => name.includes("\uFFFD"))) this.object("a file's name is not UTF-8");
     return entries ?? [];
   }
+}
+
+export function exists(folder: string, name: string): boolean {
+  return name !== "" && existsSync(isAbsolute(name) ? name : `${folder}/${name}`);
 }
 
 export function isFolder(path: string): boolean {

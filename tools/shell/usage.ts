@@ -9,6 +9,8 @@ export interface Usage {
   options: string[];
   values: Argument[];
   operands: Argument[];
+  /** How many operands came before `--`, if there was one. */
+  beforeDashes?: number;
 }
 
 export function recognise(words: Argument[]): Usage | undefined {
@@ -53,8 +55,10 @@ function sortArguments(words: Argument[], known: KnownCommand): Omit<Usage, "nam
       } else if (text.startsWith("-") && expects === "anything") sorted.options.push(text);
       else sorted.operands.push(word);
     } else if (expects !== "anything") return undefined;
-    else if (text === "--") expects = "operands";
-    else {
+    else if (text === "--") {
+      expects = "operands";
+      sorted.beforeDashes = sorted.operands.length;
+    } else {
       const name = text.startsWith("--") ? text.replace(/=.*/s, "") : text;
       const isFlags = /^-\w+$/.test(text) && [...text.slice(1)].every((flag) => known.flags?.includes(flag));
       const hasAttachedValue = /^-\w[\d,:]+$/.test(text) && valued.includes(text.slice(0, 2));

@@ -1,0 +1,63 @@
+import { execFileSync } from "node:child_process";
+import { appendFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { project } from "./project.ts";
+
+const GRANTED = ["git diff --stat", "git log", "git show --stat", "cd src"];
+
+/** A project whose index is git's own. `root` is the repository's folder, from the workspace. */
+function tracking(paths: string[], { root = ".", version = 2 } = {}) {
+  const made = project({ "app/src/.keep": "" });
+  const git = (...args: string[]) =>
+    execFileSync("git", args, { cwd: join(made.workspace, root), env: { PATH: process.env.PATH } });
+  rmSync(join(made.workspace, ".git"), { recursive: true });
+  git("init", "-q");
+  git("add", ...paths);
+  git("update-index", `--index-version=${version}`);
+  return { ...made, git, allows: (line: string) => made.covers(GRANTED, line) };
+}
+
+test.each([2, 4])("a tracked secrets file is not shown under a grant (index version %i)", async (version) => {
+  const { actions, allows, review, workspace } = tracking(["README.md", "src", "docs", "certs"], { version });
+  for (const line of [
+    "git diff --cached",
+    "git diff HEAD -- .",
+    "git show",
+    "git log -p",
+    "git show --stat -p",
+  ])
+    expect(await actions(line), line).toEqual([null]);
+  expect(await actions("cd src && git diff HEAD")).toEqual([null]);
+  for (const line of ["git diff", "git diff HEAD src", "git show --stat", "git log -p HEAD~2 -- README.md"])
+    expect(await allows(line), line).toBe(true);
+
+  appendFileSync(join(workspace, "certs/site.pem"), "changed");
+  expect((await review("git diff")).needs).toEqual([
+    { action: null, description: expect.stringContaining("certs/site.pem") },
+  ]);
+});
+
+test("past commits, which may hold a secret that is gone now, are shown only by an exact line", async () => {
+  const { actions, allows, git } = tracking(["README.md", "src"]);
+  git("add", "--intent-to-add", "docs");
+  for (const line of [
+    "git log -p",
+    "git show HEAD~3",
+    "git diff main",
+    "git log -G KEY=a",
+    "git diff '*nv'",
+    "git show README.md --",
+    "git diff -U '*nv' README.md",
+  ])
+    expect(await actions(line), line).toEqual([`shell-line:${line}`]);
+  for (const line of ["git diff HEAD", "git diff --staged", "git diff --name-only main", "git log --stat"])
+    expect(await allows(line), line).toBe(true);
+});
+
+test("a grant does not show the rest of a repository that is larger than the workspace", async () => {
+  const { actions, allows } = tracking(["notes.txt", "app/src"], { root: ".." });
+  expect(await actions("git diff HEAD")).toEqual([null]);
+  expect(await actions("git show --stat HEAD:notes.txt")).toEqual([null]);
+  expect(await allows("git diff HEAD .")).toBe(true);
+});

@@ -1,0 +1,78 @@
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { isInside, realLocation } from "../files/paths.ts";
+import { isSecretFile } from "../files/sensitive.ts";
+import { repositoryOf, type TrackedFile, trackedFiles } from "./git-index.ts";
+import { exists, isFolder, type Reach } from "./reach.ts";
+import type { Usage } from "./usage.ts";
+
+const SUMMARY = /^(--(stat|shortstat|numstat|name-only|name-status|no-patch)\b|-s$)/;
+/** -S and -G print nothing of a file, but answer any question about it. */
+const CONTENT = /^(--(patch|word-diff|unified|check)\b|-[USG]|-\w*p)/;
+const COMMITS = /^((HEAD|[\da-f]{7,})([~^]\d*)*(\.{2,3}|$))+$/;
+
+/** Checks what git would read beyond the paths that the line names. @returns whether a grant covers that. */
+export function checkGit(usage: Usage, folder: string, reach: Reach): boolean {
+  if (inBareRepository(folder, reach.places.workspace))
+    reach.object("git would obey a config file outside .git");
+  for (const word of usage.operands) {
+    // A revision can name a file, as in HEAD:.env.
+    reach.path(
+      { ...word, value: word.value.replace(/^.*:/s, "") },
+      [folder],
+      usage.known.effect === "writes",
+    );
+  }
+  return !showsContent(usage) || checkShown(usage, folder, reach);
+}
+
+function inBareRepository(folder: string, workspace: string): boolean {
+  if (!isInside(workspace, folder)) return false;
+  if (existsSync(join(folder, "HEAD")) && !isFolder(join(folder, "HEAD"))) return true;
+  return folder !== workspace && inBareRepository(dirname(folder), workspace);
+}
+
+function showsContent({ name, options, operands }: Usage): boolean {
+  if (!/^git (diff|log|show)$/.test(name)) return false;
+  if (operands.some(({ value }) => value.includes(":"))) return true;
+  if (options.some((option) => CONTENT.test(option))) return true;
+  return name !== "git log" && !options.some((option) => SUMMARY.test(option));
+}
+
+/** The index says what is tracked now. Past commits may hold anything, so a grant shows only named files of them. */
+function checkShown({ name, options, operands, beforeDashes }: Usage, folder: string, reach: Reach): boolean {
+  const { workspace } = reach.places;
+  const words = operands.map(({ value }) => value);
+  const paths = words.slice(beforeDashes).filter((word) => exists(folder, word));
+  const revisions = words.filter((word, at) => at < (beforeDashes ?? 0) || !paths.includes(word));
+  const places = paths.map((path) => realLocation(folder, path));
+  // git reads wildcards and a leading colon even in the name of a file that exists, and a word after -U as a path.
+  if (paths.some((path) => /^:|[*?[\\]/.test(path)) || options.includes("-U")) return false;
+  if (places.length > 0 && !places.some(isFolder)) return revisions.every((word) => COMMITS.test(word));
+
+  const root = repositoryOf(folder);
+  const tracked = root && trackedFiles(root);
+  if (!root || !tracked) return false;
+  const trees = places.length > 0 ? places : [root];
+  if (!trees.every((tree) => isInside(workspace, tree))) {
+    reach.object('the repository is larger than the workspace ("-- ." would keep git inside)');
+  }
+  const isUnstaged =
+    name === "git diff" &&
+    revisions.length === 0 &&
+    !options.some((option) => /^--(cached|staged)/.test(option));
+  for (const file of tracked.filter(({ name }) => isSecretFile(name))) {
+    const path = join(root, file.name);
+    if (trees.some((tree) => isInside(tree, path)) && !(isUnstaged && isAsStaged(path, file))) {
+      reach.object(
+        `git may show ${relative(workspace, path)}, which holds secrets (naming other paths would not)`,
+      );
+    }
+  }
+  return name === "git diff" && revisions.every((word) => word === "HEAD");
+}
+
+function isAsStaged(path: string, { size, modifiedSeconds }: TrackedFile): boolean {
+  const now = lstatSync(path, { throwIfNoEntry: false });
+  return now?.size === size && Math.floor(now.mtimeMs / 1000) === modifiedSeconds;
+}
