@@ -91,6 +91,8 @@ export class Attempt {
     // A cancel that came too late to stop the graph still must not leave a request open.
     const { cancel } = await inside.runs.get(run.id);
     if (cancel) await inside.calls.withdraw(run.session_id, "the turn was cancelled");
+    // Nor the thread paused: the next attempt begins cancelled, and closes it.
+    if (cancel === "interrupt" && reached.paused) return inside.runs.handBack(lease);
     if (cancel === "rollback") await new Checkpointer(inside).deleteRun(run.session_id, run.id);
     const outcome: Outcome = cancel ? { stop_reason: "cancelled", answer: reached.answer } : reached;
     const finished = await finishRun(inside, run, lease, outcome);

@@ -55,12 +55,13 @@ test("a turn cancelled before its first checkpoint keeps its message, and both i
 });
 
 test("a cancel that comes just as the turn pauses ends its trace and its pause", async () => {
-  const { send, carry, store, model, outcomeOf } = await agent([{ ...sh("touch a"), hang: true }]);
+  const { send, carry, store, model, outcomeOf, state } = await agent([{ ...sh("touch a"), hang: true }]);
   const run = await send("go");
   await model.received();
   await sql`update runs set cancel = 'interrupt'`.execute(store.sql);
   model.release();
   expect(await carry(run)).toMatchObject({ status: "cancelled", approvals: [] });
+  expect((await state()).next).toEqual([]);
   expect(await outcomeOf(run)).toBe("cancelled");
 });
 

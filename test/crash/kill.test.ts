@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { startAthar } from "../support/cli.ts";
 import { checkInvariants } from "./invariants.ts";
-import { gateway, killer, terminal } from "./surfaces.ts";
-import { use } from "./user.ts";
+import { gateway, killer, terminal, tripwire } from "./surfaces.ts";
+import { attend, sendTask, use } from "./user.ts";
 import { crashWorld, type World } from "./world.ts";
 
 // The gateway takes longer to start, and each of its deaths cuts three sessions short.
@@ -40,3 +40,22 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + ROUNDS; seed++) {
     },
   );
 }
+
+// Chance takes hundreds of kills to find a gap of one commit, such as that between an effect and its record.
+test.each(["shell", "edit"])(
+  "a turn with one %s call is killed before each of its commits",
+  SLOW,
+  async (kind) => {
+    const world = await crashWorld(0, "cli", 50);
+    const { home, workspace: cwd, sessions } = world;
+    const sound = terminal((args) => startAthar(home, args, { cwd }));
+    for (let commit = 1; !world.tasks.at(-1)?.acknowledged; commit++) {
+      // A new session each time, since a compaction would shift the count.
+      const session = sessions[commit];
+      const doomed = terminal((args) => startAthar(home, args, { cwd, env: tripwire("before", commit) }));
+      await sendTask(world, doomed, session, kind);
+      while (await attend(world, sound, session));
+    }
+    await check(world);
+  },
+);
