@@ -22,10 +22,8 @@ function headOf({ profile, id }: RowKey): RawBuilder<Head> {
     where profile = ${profile} and session_id = ${id}`;
 }
 
-const anyHead = prepared((db, key: RowKey) => ({ compile: () => headOf(key).compile(db) }));
-const headUnderLease = prepared((db, key: RowKey & Lease) => ({
-  compile: () => sql<Head>`${headOf(key)} and ${leaseHeld(key)}`.compile(db),
-}));
+const anyHead = prepared((_, key: RowKey) => headOf(key));
+const headUnderLease = prepared((_, key: RowKey & Lease) => sql<Head>`${headOf(key)} and ${leaseHeld(key)}`);
 
 /** With a lease that is not held, there is none. */
 async function findHead(scope: Scope, id: string, lease?: Lease): Promise<Head | undefined> {

@@ -2,6 +2,7 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import type { Checkpoint } from "@langchain/langgraph-checkpoint";
 import { sql } from "kysely";
 import { MessageIndex } from "../message-index.ts";
+import { prepared } from "../prepared.ts";
 import { searchTerms } from "../terms.ts";
 import { searchableText } from "./body.ts";
 import type { History } from "./history.ts";
@@ -33,6 +34,30 @@ function changes(before: Snapshot[], after: Snapshot[]): Snapshot[] {
   return after.slice(common).filter((message) => !moved.has(message));
 }
 
+interface Entry {
+  key: string;
+  id: string;
+  version: number;
+  termCount: number;
+  runId: string | null;
+  now: number;
+}
+
+const enter = prepared(
+  (_, { key, id, version, termCount, runId, now }: Entry) => sql<{ number: number; term_count: number }>`
+    insert into messages (history, seq, id, version, term_count, run_id, created_at)
+    values (
+      ${key}, (select coalesce(max(seq), 0) + 1 from messages where history = ${key}),
+      ${id}, ${version}, ${termCount}, ${runId}, ${now}
+    )
+    on conflict (history, id) do update set
+      version = excluded.version,
+      term_count = case when excluded.term_count > 0 then excluded.term_count else messages.term_count end,
+      run_id = case when messages.version is null then excluded.run_id else messages.run_id end
+    where messages.version is distinct from excluded.version
+    returning number, term_count`,
+);
+
 /** Adds messages to the transcript. One whose id is already there takes that place. */
 export async function transcribe(
   history: History,
@@ -47,19 +72,8 @@ export async function transcribe(
     if (message.body.type === "remove") continue;
     const version = history.versionOf(message);
     const terms = recall ? searchTerms(searchableText(message.body)) : [];
-    const { rows } = await sql<{ number: number; term_count: number }>`
-      insert into messages (history, seq, id, version, term_count, run_id, created_at)
-      values (
-        ${key}, (select coalesce(max(seq), 0) + 1 from messages where history = ${key}),
-        ${String(message.id ?? `#${version}`)}, ${version}, ${terms.length}, ${runId}, ${Date.now()}
-      )
-      on conflict (history, id) do update set
-        version = excluded.version,
-        term_count = case when excluded.term_count > 0 then excluded.term_count else messages.term_count end,
-        run_id = case when messages.version is null then excluded.run_id else messages.run_id end
-      where messages.version is distinct from excluded.version
-      returning number, term_count`.execute(scope.sql);
-    const [row] = rows;
+    const id = String(message.id ?? `#${version}`);
+    const [row] = await enter(scope, { key, id, version, termCount: terms.length, runId, now: Date.now() });
     // A message edited down to no words keeps its old count, which shows that the index must forget it.
     if (!row || row.term_count === 0) continue;
     labels ??= await index.labelsOf(sessionId);
