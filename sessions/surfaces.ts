@@ -16,6 +16,7 @@ export async function findSession(store: Store, surface: Surface): Promise<Sessi
 
 /** The session that this visitor's next message goes to: the one pointed at, or else a new one. */
 export async function currentSession(store: Store, visitor: Visitor): Promise<Session> {
+  if (visitor.sessionId) return store.sessions.get(visitor.sessionId);
   const known = await store.surfaces.find(visitor.surface);
   if (known?.principal === visitor.principal && known.audience === visitor.audience) {
     const session = await store.sessions.find(known.session_id);

@@ -11,6 +11,8 @@ export interface Visitor {
   audience: Session["audience"];
   /** For sessions that begin here. */
   workspace: string | null;
+  /** Set by a caller that names its session and has no surface to point at it, as the dashboard does. */
+  sessionId?: string;
 }
 
 /** `folder` is an absolute path with no symlinks. */

@@ -2,7 +2,6 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import { givingWay } from "./give-way.ts";
 import { SCAN } from "./scan.ts";
 import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
-import type { SessionTables } from "./sessions.ts";
 import { OPEN, type Outcome, type StepRow, type TraceRow, type TraceTables } from "./traces/tables.ts";
 
 const PRUNE_BATCH = 100;
@@ -25,7 +24,7 @@ export interface TraceFilter {
 }
 
 export type Review = Partial<Pick<TraceRow, "flagged_at" | "flag_note" | "marked_at" | "category" | "note">>;
-type Query = SelectQueryBuilder<TraceTables & SessionTables, "traces", object>;
+type Query = SelectQueryBuilder<TraceTables, "traces", object>;
 
 function contains(column: string, text: string): ReturnType<typeof sql<boolean>> {
   // Not LIKE: it has wildcards to escape, and ignores case in SQLite alone.
@@ -33,7 +32,7 @@ function contains(column: string, text: string): ReturnType<typeof sql<boolean>>
 }
 
 /** Reads, reviews and prunes traces. A `Recorder` writes them. */
-export class Traces extends Scoped<TraceTables & SessionTables> {
+export class Traces extends Scoped<TraceTables> {
   private get all(): Query {
     return this.sql.selectFrom("traces").where("profile", "=", this.profile);
   }
@@ -82,11 +81,7 @@ export class Traces extends Scoped<TraceTables & SessionTables> {
 
   /** Deletes the traces that ended before `time` and that nobody flagged or marked. Returns how many. */
   async prune(time: number): Promise<number> {
-    const batch = this.newest({ until: time, flagged: false, marked: false })
-      .where("active_at", "<", time)
-      .where("outcome", "not in", OPEN)
-      .select("id")
-      .limit(PRUNE_BATCH);
+    const batch = this.prunable(time).select("id").limit(PRUNE_BATCH);
     const deletion = this.sql
       .deleteFrom("traces")
       .where("profile", "=", this.profile)
@@ -99,18 +94,29 @@ export class Traces extends Scoped<TraceTables & SessionTables> {
     }
   }
 
-  /** The sessions that have been idle since `time` and have no trace left to replay. */
-  async dormantSessions(time: number): Promise<string[]> {
-    const theirTraces = this.all.select("id").where("session_id", "=", sql.ref<string>("sessions.id"));
-    const rows = await this.sql
-      .selectFrom("sessions")
-      .select("id")
+  /** The sessions that those traces ran in, their workers' included. */
+  async sessionsToPrune(time: number): Promise<string[]> {
+    const traces = this.prunable(time).clearOrderBy();
+    const ofSteps = this.sql
+      .selectFrom("trace_steps")
+      .select("session_id")
       .where("profile", "=", this.profile)
-      .where("status", "=", "idle")
-      .where("updated_at", "<", time)
-      .where((row) => row.not(row.exists(theirTraces)))
-      .execute();
+      .where("trace_id", "in", traces.select("id"));
+    const rows = await traces.select("session_id").union(ofSteps).execute();
+    return rows.map(({ session_id }) => session_id);
+  }
+
+  /** The ids of the traces that began before `time` and that `prune` leaves. */
+  async spared(time: number): Promise<string[]> {
+    const prunable = this.prunable(time).clearOrderBy().select("id");
+    const rows = await this.all.select("id").where("started_at", "<", time).except(prunable).execute();
     return rows.map(({ id }) => id);
+  }
+
+  private prunable(time: number): Query {
+    return this.newest({ until: time, flagged: false, marked: false })
+      .where("active_at", "<", time)
+      .where("outcome", "not in", OPEN);
   }
 
   private newest(filter: TraceFilter): Query {

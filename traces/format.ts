@@ -18,3 +18,8 @@ export function formatCount(count: number, noun?: string): string {
   const digits = String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
   return noun ? `${digits} ${noun}${count === 1 ? "" : "s"}` : digits;
 }
+
+/** At most `limit` characters from the start, never ending in half of a surrogate pair. */
+export function head(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}

@@ -1,3 +1,6 @@
+/** It hands over to the planner and runs nothing, so it has no step, and the plan is no tool's output. */
+const HAND_OVER = "make_plan";
+
 /** What is measured of a prompt. */
 export interface MeasuredPrompt {
   system: string;
@@ -9,7 +12,8 @@ export interface MeasuredPrompt {
 export function toolShares({ system, messages, tools }: MeasuredPrompt): Map<string, number> {
   const lengths = new Map<string, number>();
   for (const { role, name, text } of messages) {
-    if (role === "tool" && name && text) lengths.set(name, (lengths.get(name) ?? 0) + text.length);
+    if (role === "tool" && name && name !== HAND_OVER && text)
+      lengths.set(name, (lengths.get(name) ?? 0) + text.length);
   }
   if (lengths.size === 0) return lengths;
   const total = messages.reduce(

@@ -4,31 +4,44 @@ import { useAction } from "../http/use-action.ts";
 import { Problem } from "../ui/states.tsx";
 
 interface Props {
-  onSend(text: string): Promise<void>;
+  /** The id of the session to write to, asked for only when there is something to send. */
+  session(): Promise<string> | string;
+  onTurn?(sessionId: string): void;
   autoFocus?: boolean;
   /** Buttons beside Send. */
   children?: ReactNode;
 }
 
-export function startTurn(sessionId: string, text: string): Promise<{ run_id: string }> {
+/** @returns the reply to a slash command, or null once a message has started a turn. */
+async function say(sessionId: string, text: string): Promise<string | null> {
+  if (text.trimStart().startsWith("/")) {
+    const { reply } = await send<{ reply: string | null }>(
+      "POST",
+      `/dashboard/sessions/${sessionId}/command`,
+      { text },
+    );
+    if (reply !== null) return reply;
+  }
   const input = { messages: [{ type: "human", content: text }] };
-  return send("POST", `/threads/${sessionId}/runs`, {
-    assistant_id: "agent",
-    input,
-    stream_mode: ["custom"],
-  });
+  await send("POST", `/threads/${sessionId}/runs`, { assistant_id: "agent", input, stream_mode: ["custom"] });
+  return null;
 }
 
 /** The text stays in the box until the server has accepted it. */
-export function Composer({ onSend, autoFocus, children }: Props): ReactNode {
+export function Composer({ session, onTurn, autoFocus, children }: Props): ReactNode {
   const [text, setText] = useState("");
+  const [reply, setReply] = useState<string | null>(null);
   const sending = useAction();
   const ready = text.trim() !== "" && !sending.busy;
 
   function submit(): void {
     if (!ready) return;
     sending.run(async () => {
-      await onSend(text);
+      setReply(null);
+      const id = await session();
+      const answered = await say(id, text);
+      if (answered === null) onTurn?.(id);
+      setReply(answered);
       setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     });
   }
@@ -42,6 +55,11 @@ export function Composer({ onSend, autoFocus, children }: Props): ReactNode {
   return (
     <footer className="composer">
       <Problem message={sending.error} />
+      {reply && (
+        <pre className="code" role="status">
+          {reply}
+        </pre>
+      )}
       <div>
         <textarea
           aria-label="Message"

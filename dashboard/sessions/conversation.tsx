@@ -7,7 +7,7 @@ import { Facts } from "../traces/facts.tsx";
 import { ActionButton } from "../ui/action-button.tsx";
 import { Loaded, Problem } from "../ui/states.tsx";
 import { Approvals } from "./approvals.tsx";
-import { Composer, startTurn } from "./composer.tsx";
+import { Composer } from "./composer.tsx";
 import { useLiveTurn } from "./live-turn.ts";
 import type { Message, Session } from "./shapes.ts";
 import { Bubble, LiveProgress, StoredMessage } from "./transcript.tsx";
@@ -84,10 +84,7 @@ export function Conversation({ session }: { session: Session }): ReactNode {
           </Loaded>
         </div>
       </div>
-      <Composer
-        onSend={async (text) => void (await startTurn(id, text))}
-        autoFocus={!!useRoute().query.writing}
-      >
+      <Composer session={() => id} autoFocus={!!useRoute().query.writing}>
         {active && <ActionButton does={() => send("POST", `/v1/sessions/${id}/stop`)}>Stop</ActionButton>}
       </Composer>
     </>

@@ -3,15 +3,14 @@ import { replace } from "../frame/route.ts";
 import { send } from "../http/request.ts";
 import { PageHead } from "../ui/page-head.tsx";
 import { Empty } from "../ui/states.tsx";
-import { Composer, startTurn } from "./composer.tsx";
+import { Composer } from "./composer.tsx";
 
 export function NewChat(): ReactNode {
   const thread = useRef<{ thread_id: string }>(undefined);
 
-  async function begin(text: string): Promise<void> {
+  async function session(): Promise<string> {
     thread.current ??= await send<{ thread_id: string }>("POST", "/threads");
-    await startTurn(thread.current.thread_id, text);
-    replace(`#/sessions/${thread.current.thread_id}?writing=1`);
+    return thread.current.thread_id;
   }
 
   return (
@@ -22,7 +21,7 @@ export function NewChat(): ReactNode {
           A chat begun here can read files once <code>gateway.workspace</code> names a folder in config.yaml.
         </Empty>
       </div>
-      <Composer onSend={begin} autoFocus />
+      <Composer session={session} onTurn={(id) => replace(`#/sessions/${id}?writing=1`)} autoFocus />
     </section>
   );
 }

@@ -18,7 +18,10 @@ export function Facts({ trace, children }: { trace: TraceSummary; children?: Rea
       <OutcomeBadge trace={trace} />
       <Time at={trace.started_at} />
       <span>{formatDuration(trace.duration_ms) + waited}</span>
-      <Money cost={trace.cost} />
+      <span>
+        <Money cost={trace.cost} />
+        {!trace.stop_reason && " so far"}
+      </span>
       {children}
     </div>
   );

@@ -1,3 +1,4 @@
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Guard } from "./guard.tsx";
@@ -37,6 +38,8 @@ function element(token: MarkedToken): ReactNode {
       return createElement(token.type);
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
+    case "text":
+      return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.raw);
     case "codespan":
       return <code dir="ltr">{token.text}</code>;
     case "code":

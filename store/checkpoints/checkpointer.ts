@@ -163,9 +163,9 @@ export class Checkpointer extends BaseCheckpointSaver {
     return this.#histories.write(threadId, (history) => removeRun(history, runId));
   }
 
-  /** Keeps only what the thread needs to go on from its latest checkpoint, and every message. */
-  prune(threadId: string): Promise<void> {
-    return this.#histories.write(threadId, keepLatest);
+  /** Keeps only what the thread needs to go on from its latest checkpoint or one that `keep` picks, and every message. */
+  prune(threadId: string, keep: (tuple: CheckpointTuple) => boolean = () => false): Promise<void> {
+    return this.#histories.write(threadId, (history) => keepLatest(history, keep));
   }
 
   /**

@@ -125,8 +125,11 @@ function* neededFor(byId: Map<string, CheckpointTuple>, latest: CheckpointTuple)
   }
 }
 
-/** Keeps the latest checkpoint of the graph, of the subgraphs paused under it, and of those with their own memory. */
-export async function keepLatest(history: History): Promise<void> {
+/**
+ * Keeps the latest checkpoint of the graph, of the subgraphs paused under it and of those with their own memory,
+ * and any that `keep` picks.
+ */
+export async function keepLatest(history: History, keep: (tuple: CheckpointTuple) => boolean): Promise<void> {
   const tuples = await storedTuples(history);
   const byId = indexed(tuples);
   const latest = new Map(tuples.toReversed().map((tuple) => [namespaceOf(tuple), tuple]));
@@ -135,6 +138,6 @@ export async function keepLatest(history: History): Promise<void> {
   const live = [...latest.values()].filter(
     (tuple) => !namespaceOf(tuple).includes(":") || rootOf(tuple) === rootId,
   );
-  const kept = new Set(live.flatMap((tuple) => [...neededFor(byId, tuple)]));
+  const kept = new Set([...live, ...tuples.filter(keep)].flatMap((tuple) => [...neededFor(byId, tuple)]));
   await history.saver.remove(history.key, idsOf(tuples.filter((tuple) => !kept.has(tuple))));
 }

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { commandsFor } from "../../sessions/commands/table.ts";
 import { createDashboardLink, LINK_MINUTES, LOGIN_DAYS } from "../../store/dashboard.ts";
 import { athar } from "../support/cli.ts";
 import { tempServer } from "../support/server.ts";
@@ -113,4 +114,21 @@ test("athar dashboard prints a link that the running server accepts", async () =
   expect((await redeem(code)).statusCode).toBe(200);
   const wrong = await athar(home, ["dashboard", "--url", "localhost:7420"]);
   expect([wrong.code, wrong.stderr]).toEqual([2, expect.stringContaining("--url http://")]);
+});
+
+test("a slash command acts on the session on screen, and moves no surface", async () => {
+  const { store, request, otherProfile } = await setUp();
+  const { id } = await store.sessions.create({ origin: "http" });
+  const route = `POST /dashboard/sessions/${id}/command`;
+  const type = async (text: string) => (await request(route, { text })).body;
+
+  expect((await type("/model offline")).reply).toContain("for this session only");
+  expect((await store.sessions.get(id)).model).toBe("offline");
+  expect(await type("/tmp is full")).toEqual({ reply: null });
+  expect((await type("/modle")).message).toContain("Did you mean /model?");
+  expect((await type("/new")).message).toContain("New chat");
+  for (const { name } of commandsFor("cli")) await type(`/${name}`);
+  expect((await request("GET /v1/surfaces")).body).toEqual([]);
+  expect(await store.sessions.list({ limit: 5 })).toHaveLength(1);
+  expect((await (await otherProfile()).request(route, { text: "/cost" })).status).toBe(404);
 });

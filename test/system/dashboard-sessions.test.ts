@@ -64,6 +64,9 @@ test("a chat streams, queues a second message, asks for approval and can be stop
   await sees("Going on");
   await button("Stop").click();
   await sees("Cancelled");
+  await page.getByLabel("Message").fill("/flag too slow");
+  await page.keyboard.press("Enter");
+  await sees("Flagged turn");
 
   await visit("sessions");
   await button("Revoke").click();
@@ -133,7 +136,7 @@ test("what a model or a file says stays text, and loads nothing", async () => {
   const model = await modelServer([
     { toolCalls: [{ name: "read_file", args: { path: "page.html" } }] },
     ({ headers }) =>
-      `${markup}\n\n![chart](http://${headers.host}/chart.png) [run](javascript:void(0)) [in](/v1/traces) [docs](https://example.com/) <b>bold</b>`,
+      `${markup}\n\n![chart](http://${headers.host}/chart.png) [run](javascript:void(0)) [in](/v1/traces) [docs](https://example.com/) <b>bold</b> R&amp;D &mdash; &#38;lt; \`&amp;\``,
   ]);
   const home = homeFor(model);
   const { json: turn } = await athar(home, ["run", markup, "--json"], {
@@ -146,6 +149,7 @@ test("what a model or a file says stays text, and loads nothing", async () => {
     await page.reload();
     await sees("<b>bold</b>");
     expect(await page.locator(".prose").innerText()).toContain(markup);
+    expect(await page.locator(".prose").innerText()).toContain("R&D — &lt; &amp;");
     expect(await page.locator("main :is(img, script, b)").count()).toBe(0);
     expect(await page.locator(".prose a[rel=noreferrer]").allInnerTexts()).toEqual([
       "[image: chart]",

@@ -23,6 +23,7 @@ const SECRET_KEYS = [
   "privateKey",
   "SMTP_PASS",
   "password2",
+  ...["STRIPE_KEY", "dbPass", "DB_PW", "Pwd"],
 ];
 
 describe("keys", () => {
