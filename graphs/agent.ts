@@ -9,7 +9,7 @@ import type { AgentServices } from "../nodes/turn.ts";
 import { verifier } from "../nodes/verifier.ts";
 
 /** The turn's own counters bound it. This only has to be out of their way. */
-export const RECURSION_LIMIT = 10_000;
+const RECURSION_LIMIT = 10_000;
 
 const next = (state: State): string => state.turn.next;
 

@@ -4,7 +4,7 @@ import type { Compaction, Session } from "../store/sessions.ts";
 import { block, marksOf } from "./marks.ts";
 import { callsIn, failed, resultId, textOf, thisTurn } from "./messages.ts";
 
-export function clipped(text: string, length: number): string {
+function clipped(text: string, length: number): string {
   if (text.length <= length) return text;
   const kept = text.slice(0, length).replace(/\p{Surrogate}$/u, "");
   return `${kept}\n[${text.length - kept.length} more characters left out]`;

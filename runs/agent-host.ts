@@ -69,6 +69,9 @@ export class AgentHost implements HostedGraph {
     const { run, log } = active;
     const { interrupt_before: before = [], interrupt_after, stream_mode = [], checkpoint_id } = run.request;
     const begun = await hasBegun(active);
+    // A synthesis passes on what its workers had to tell the user.
+    const notices = (run.sender.surface === "athar" && !begun && run.metadata.notices) || [];
+    for (const text of notices as string[]) log.append("custom", { type: "notice", text });
     await closeSuperseded(thread);
     if (run.epoch > 1) await thread.withdrawUnsaved();
     let start = {

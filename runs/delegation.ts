@@ -1,5 +1,6 @@
 import { BudgetError } from "../models/errors.ts";
 import { block, syntheticInput, type UserInput } from "../nodes/marks.ts";
+import type { Progress } from "../nodes/progress.ts";
 import type { Turn } from "../nodes/turn.ts";
 import type { Run, Sender } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
@@ -9,6 +10,7 @@ import { oneLine } from "../tools/visible.ts";
 import { isKnownUrl, urlsIn } from "../tools/web/known-urls.ts";
 import { cancelRun } from "./cancel.ts";
 import { AGENT, enqueueRun } from "./enqueue.ts";
+import { followRun } from "./events.ts";
 import { resumeTurn } from "./turns.ts";
 import { waitForRun } from "./wait.ts";
 
@@ -41,6 +43,18 @@ function reports(workers: Run[]): string {
     );
   });
   return entries.join("\n");
+}
+
+/** No surface follows a worker's run, and some warnings, such as that a limit is near, are given only once. */
+async function noticesOf(store: Store, finished: Run[]): Promise<string[]> {
+  const notices = new Set<string>();
+  for (const { id } of finished) {
+    for await (const { event, data } of followRun(store, id)) {
+      const progress = data as Progress;
+      if (event === "custom" && progress.type === "notice") notices.add(`From a worker: ${progress.text}`);
+    }
+  }
+  return [...notices];
 }
 
 function startWorkers(
@@ -110,6 +124,7 @@ export async function delegate(
     return `${started.length} workers are running in the background. Tell the user so and end your turn; their reports will come as a new message.`;
   }
   const workers = await Promise.all(started.map(({ id }) => waitForRun(store, id, context.signal)));
+  for (const text of await noticesOf(store, workers)) turn.report({ type: "notice", text });
   // Stopping the parent too lets one resume, under a higher limit, finish all of it.
   const limit = workers.find(({ outcome }) => outcome?.stop_reason === "budget")?.outcome?.error;
   if (limit) throw new BudgetError(limit.message);
@@ -141,6 +156,7 @@ export async function reportWhenAllDone(store: Store, finished: Run): Promise<vo
     sessionId: finished.root_id,
     graphId: AGENT,
     turnId: finished.turn_id,
+    metadata: { notices: await noticesOf(store, workers) },
     sender: { ...finished.sender, worker: finished.sender.worker && (finished.owner ?? undefined) },
     request: { input: { messages: [syntheticInput(`${note}\n${reports(workers)}`)] } },
   });

@@ -102,3 +102,13 @@ test("workers are charged to the parent's limit, and a resume repeats no finishe
   expect((await resume()).answer).toMatch(/found quick[\s\S]*found dear/);
   expect(workers()).toHaveLength(3);
 });
+
+test.each([false, true])(
+  "a warning that a worker's call set off reaches the user (background: %s)",
+  async (background) => {
+    const dear = () => ({ text: "found", usage: { input: 850_000, output: 10 } });
+    const { say } = await agent({ tasks: ["a"], background }, dear, { limits: { task_usd: 1 } });
+    const notices = (await say("research")).progress.filter(({ type }) => type === "notice");
+    expect(notices).toEqual([{ type: "notice", text: expect.stringMatching(/^From a worker: .*limit/) }]);
+  },
+);

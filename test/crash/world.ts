@@ -7,7 +7,7 @@ import { modelServer } from "../support/model-server.ts";
 import { FACT, respond, TASKS } from "./model.ts";
 
 /** Whole numbers below a bound, the same for the same seed. */
-export function seeded(seed: number) {
+function seeded(seed: number) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   return (below: number) => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
