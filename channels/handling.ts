@@ -17,6 +17,7 @@ const MOST_WAITING = 10;
 const CONTROL_WAITS_MS = 1000;
 
 const CLOCK_SKEW_MS = 5000;
+const BARE_ANSWER = /^(?:y|yes|ok|okay|approved?|n|no|deny|👍|نعم|لا)[.!]?$/iu;
 
 /** Changes that a message makes, all through the store that is passed. Returns the reply, if any. */
 type Effect = (inside: Store) => Promise<string | undefined>;
@@ -99,6 +100,13 @@ async function prepare(channel: Channel, entry: InboxEntry, message: Incoming): 
       ].join("\n");
     }
     const session = await currentSession(inside, visitor);
+    // It would withdraw the request, and the model would only ask again.
+    if (BARE_ANSWER.test(text.trim()) && (await inside.calls.waiting(session.id)).length > 0) {
+      const how = transport.limits.card
+        ? "use its buttons, /approve or /deny"
+        : "reply with one of the lines that it gives";
+      return `The request is still waiting. To answer it, ${how}.`;
+    }
     const waiting = (await inside.runs.unfinished(session.id)).filter(
       (run) => run.session_id === session.id && run.status === "pending",
     );

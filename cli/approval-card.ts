@@ -1,6 +1,8 @@
+import { shortId } from "../sessions/labels.ts";
+import { atharFor } from "../store/home.ts";
 import type { ApprovalRequest } from "../tools/approvals.ts";
 import { rowsOf, withoutTabs } from "./chat/rows.ts";
-import { joined, type Printable, paint, shortId } from "./output.ts";
+import { joined, type Printable, paint } from "./output.ts";
 
 const COLOURS = { "+": "green", "-": "red" } as const;
 
@@ -30,4 +32,10 @@ export function approvalCard(
     ],
     "\n",
   );
+}
+
+export function howToDecide({ id, scopes }: ApprovalRequest, profile: string): string {
+  const approvals = `${atharFor(profile)} approvals`;
+  const wider = scopes.length > 1 ? ` [--scope ${scopes.map(({ scope }) => scope).join("|")}]` : "";
+  return `Decide with: ${approvals} approve ${shortId(id)}${wider}\n         or: ${approvals} deny ${shortId(id)} [--reason TEXT]`;
 }

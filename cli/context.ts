@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Athar } from "../sessions/athar.ts";
-import { Home } from "../store/home.ts";
+import { AtharError, NotFoundError } from "../store/errors.ts";
+import { atharFor, Home } from "../store/home.ts";
 import type { Profile } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
 import { destinationsOf } from "../traces/export/destinations.ts";
@@ -22,6 +23,21 @@ export function locate(command: Command): { home: Home; profileName: string } {
   return { home, profileName: home.chooseProfile(command.optsWithGlobals().profile) };
 }
 
+const LISTED_BY: Record<string, string> = {
+  session: "sessions list",
+  trace: "traces list",
+  approval: "approvals list",
+  grant: "approvals grants",
+  key: "keys list",
+  cron: "cron list",
+};
+
+/** The store cannot know which command shows the ids that it does have. */
+function withCure(error: unknown, profile: string): unknown {
+  const list = error instanceof NotFoundError && LISTED_BY[error.message.replace(/ not found$/, "")];
+  return list ? new AtharError(`${error.message}. For the ids: ${atharFor(profile)} ${list}`) : error;
+}
+
 /** For commands that only read or write rows. It loads neither the configuration nor the agent. */
 export async function withStore<T>(
   command: Command,
@@ -32,6 +48,8 @@ export async function withStore<T>(
   const database = await home.openDatabase();
   try {
     return await work({ home, store: new Store(database, profileName) });
+  } catch (error) {
+    throw withCure(error, profileName);
   } finally {
     await database.close();
   }

@@ -85,5 +85,3 @@ export function table(rows: Printable[][]): Styled {
     widths[column] ? cell + " ".repeat(Math.max(0, widths[column] - widthOf(cell))) : cell;
   return new Styled(cells.map((row) => row.map(pad).join("  ").trimEnd()).join("\n"));
 }
-
-export { age, shortId } from "../sessions/labels.ts";

@@ -25,9 +25,13 @@ export async function readPipedInput(): Promise<Attachment[]> {
   } finally {
     clearTimeout(hint);
   }
+  text += decoder.decode();
   if (text.includes("\0"))
     throw new UsageError(
       "The piped input is not UTF-8 text. Convert it, or save it in this folder and ask about the file.",
     );
+  // Not refused: a log or a diff often holds a few such bytes, and is of use without them.
+  if (text.includes("\ufffd"))
+    note("The piped input is not all UTF-8, so the model sees \ufffd in place of some letters.");
   return text.trim() ? [{ name: "piped input", text: text.replaceAll("\r\n", "\n") }] : [];
 }

@@ -18,36 +18,27 @@ import * as sessions from "./commands/sessions.ts";
 import * as setup from "./commands/setup.ts";
 import * as stats from "./commands/stats.ts";
 import * as traces from "./commands/traces.ts";
+import { unifyUsage } from "./usage.ts";
 
 /** In the order of `--help`. Each imports what is heavy only inside its actions, to keep start-up fast. */
-const GROUPS = [
-  chat,
-  run,
-  approvals,
-  sessions,
-  memory,
-  traces,
-  stats,
-  cron,
-  serve,
-  dashboard,
-  gateway,
-  keys,
-  profile,
-  setup,
-  doctor,
-  config,
-  backup,
-  database,
-];
+const SECTIONS = {
+  "Working:": [chat, run, approvals],
+  "Looking back:": [sessions, memory, traces, stats],
+  "Serving:": [serve, gateway, dashboard, cron, keys],
+  "Setting up:": [setup, doctor, config, profile, backup, database],
+};
 
 export function createProgram(): Command {
   const program = new Command("athar")
     .description("A self-hosted agent that asks before it acts. With no command, it chats in this folder.")
-    .version(manifest.version)
+    .version(manifest.version, "-v, --version", "show the version")
     .option("-p, --profile <name>", "the profile to use")
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
-  for (const group of GROUPS) group.register(program);
+  for (const [heading, groups] of Object.entries(SECTIONS)) {
+    program.commandsGroup(heading);
+    for (const group of groups) group.register(program);
+  }
+  unifyUsage(program);
   return program;
 }

@@ -1,13 +1,14 @@
 import { resolveRoute } from "../models/route.ts";
 import { AGENT } from "../runs/enqueue.ts";
 import { replayTrace } from "../runs/replay.ts";
+import { shortId } from "../sessions/labels.ts";
 import { formatCost } from "../store/cost.ts";
 import { UsageError } from "../store/errors.ts";
 import { compareTraces } from "../traces/compare.ts";
 import type { Comparison } from "../traces/shapes.ts";
 import { showTrace } from "../traces/view.ts";
 import type { AgentContext } from "./context.ts";
-import { note, shortId } from "./output.ts";
+import { note } from "./output.ts";
 import { terminalSender } from "./sender.ts";
 import { carryTurn, showReport } from "./turn.ts";
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { channelWebhook } from "../channels/webhook.ts";
@@ -71,6 +72,8 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
     log((!(error instanceof AtharError) && (error as Error)?.stack) || messageOf(error));
 
   const project = options.config === undefined ? undefined : readProjectFile(options.config);
+  if (!project && existsSync("langgraph.json"))
+    note("This folder's graphs are not served. To host them: athar serve --config langgraph.json");
   if (project?.missingEnvFile)
     note(`${project.missingEnvFile} does not exist, so graphs get only this environment.`);
   const graphs = project ? await loadProject(project, (name) => athar.profile(name)) : [];

@@ -1,12 +1,14 @@
 import { followTurn } from "../runs/follow-turn.ts";
 import { caveatOf, reportTurn, type TurnReport } from "../runs/report.ts";
 import { stopSession } from "../runs/turns.ts";
+import { shortId } from "../sessions/labels.ts";
 import { formatTurnCost } from "../store/cost.ts";
+import { atharFor } from "../store/home.ts";
 import type { Run } from "../store/run.ts";
-import { approvalCard } from "./approval-card.ts";
+import { approvalCard, howToDecide } from "./approval-card.ts";
 import type { AgentContext } from "./context.ts";
 import { EXIT } from "./exit-codes.ts";
-import { note, paint, print, printData, shortId, warn } from "./output.ts";
+import { note, paint, print, printData, warn } from "./output.ts";
 import { describeProgress } from "./progress.ts";
 import { terminalSender } from "./sender.ts";
 
@@ -26,14 +28,9 @@ function nextStep(
   { status, approvals: [request], session_id }: TurnReport,
   profile: string,
 ): string | undefined {
-  const athar = profile === "default" ? "athar" : `athar -p ${profile}`;
-  if (request) {
-    const scopes =
-      request.scopes.length > 1 ? ` [--scope ${request.scopes.map(({ scope }) => scope).join("|")}]` : "";
-    return `Decide with: ${athar} approvals approve ${shortId(request.id)}${scopes}\n         or: ${athar} approvals deny ${shortId(request.id)} [--reason TEXT]`;
-  }
+  if (request) return howToDecide(request, profile);
   return status === "stopped" || status === "failed"
-    ? `To go on: ${athar} resume ${shortId(session_id)}`
+    ? `To go on: ${atharFor(profile)} resume ${shortId(session_id)}`
     : undefined;
 }
 

@@ -36,7 +36,7 @@ export async function reserve(
   const { store, profile, lease } = meter;
   if (!demand) return void (await store.spend.reserve(account, lease, () => ({ nanos: 0 })));
   const hold = (): Promise<Allowance> =>
-    store.spend.reserve(account, lease, (balances) => allow(profile.config.limits, balances, demand));
+    store.spend.reserve(account, lease, (balances) => allow(profile, balances, demand));
   const unlessCrowded = (): Promise<Allowance | undefined> =>
     hold().catch((error: unknown) => (error instanceof CrowdedError ? undefined : Promise.reject(error)));
 

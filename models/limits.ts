@@ -1,5 +1,7 @@
 import type { Config } from "../store/config/schema.ts";
 import { formatUsd, NANOS_PER_USD, toNanos } from "../store/cost.ts";
+import { atharFor } from "../store/home.ts";
+import type { Profile } from "../store/profile.ts";
 import type { Balance } from "../store/spend.ts";
 import { BudgetError } from "./errors.ts";
 
@@ -42,7 +44,8 @@ function describeLimit(limits: Limits, balance: Balance): string {
 }
 
 /** The most of `demand` that fits under every limit. @throws BudgetError */
-export function allow(limits: Limits, balances: Balance[], demand: Demand): Allowance {
+export function allow(profile: Profile, balances: Balance[], demand: Demand): Allowance {
+  const { limits } = profile.config;
   const costAt = (outputTokens: number): number =>
     demand.prompt + Math.ceil(outputTokens * demand.perOutputToken);
   const roomIn = (balance: Balance): number =>
@@ -55,20 +58,25 @@ export function allow(limits: Limits, balances: Balance[], demand: Demand): Allo
   const least = costAt(Math.min(demand.outputTokens, USEFUL_OUTPUT_TOKENS));
   if (least <= room) {
     const outputTokens = Math.floor((room - demand.prompt) / demand.perOutputToken);
-    return { nanos: room, outputTokens, shortfall: new BudgetError(explain(limits, tightest, full, full)) };
+    return { nanos: room, outputTokens, shortfall: new BudgetError(explain(profile, tightest, full, full)) };
   }
   const crowded = balances.every((balance) => least <= roomIn(balance) + balance.held);
-  throw new (crowded ? CrowdedError : BudgetError)(explain(limits, tightest, least, full));
+  throw new (crowded ? CrowdedError : BudgetError)(explain(profile, tightest, least, full));
 }
 
-function explain(limits: Limits, balance: Balance, needed: number, wanted: number): string {
+function explain(
+  { name, config: { limits } }: Profile,
+  balance: Balance,
+  needed: number,
+  wanted: number,
+): string {
   const { period, spent, uncertain, held } = balance;
   const enough = Math.max(2 * limitOf(limits, balance), spent + uncertain + held + wanted);
   const unknown = uncertain > 0 ? ` (${dollars(uncertain)} of it for calls whose cost is unknown)` : "";
   return (
     `Stopped at ${describeLimit(limits, balance)}: ${dollars(spent)} spent, ${dollars(held + uncertain)} held${unknown}, ` +
-    `and up to ${dollars(needed)} needed for the next call. To go on, raise it and run \`athar resume\`: ` +
-    `athar config set limits.${period}_usd ${Math.ceil(enough / toNanos(0.01)) / 100}`
+    `and up to ${dollars(needed)} needed for the next call. To go on, raise it and run \`${atharFor(name)} resume\`: ` +
+    `${atharFor(name)} config set limits.${period}_usd ${Math.ceil(enough / toNanos(0.01)) / 100}`
   );
 }
 

@@ -158,7 +158,7 @@ function findKey(
   // A built-in provider that was pointed elsewhere may be a local server that wants no key.
   if (!key && (own.api_key_env || !own.base_url)) {
     throw new UsageError(
-      `${name} needs a key. Put ${keyVariable}=… in ${profile.folder}/.env, or run: athar setup`,
+      `${name} needs a key. Set ${keyVariable} in ${profile.folder}/.env, or run: athar setup`,
     );
   }
   if (key && /[^\x20-\x7e]/.test(key)) {

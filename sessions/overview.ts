@@ -40,7 +40,8 @@ export async function overviewsOf(store: Store, sessions: Session[]): Promise<Se
   );
   return sessions.map((session) => ({
     id: session.id,
-    title: session.title,
+    // A hosted graph's input need not be words.
+    title: session.title ?? (session.metadata.graph_id ? `Thread of ${session.metadata.graph_id}` : null),
     status: session.status,
     origin: session.origin,
     audience: session.audience,

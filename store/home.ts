@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,6 +8,11 @@ import { labelOf } from "./postgres/address.ts";
 
 export const DEFAULT_PROFILE = "default";
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,39}$/;
+
+/** How a command that is offered to the user begins, so that it acts on the same profile. */
+export function atharFor(profile: string): string {
+  return profile === DEFAULT_PROFILE ? "athar" : `athar -p ${profile}`;
+}
 
 /** The folder that holds the database and the profiles. */
 export class Home {
@@ -77,5 +83,9 @@ export class Home {
 
 /** Reads a file that people edit. TextDecoder drops the byte-order mark that Windows editors add. */
 export function readTextIfPresent(file: string): string | undefined {
-  return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;
+  if (!existsSync(file)) return undefined;
+  const bytes = readFileSync(file);
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new UsageError(`${file} is not UTF-8 text. Save it again as UTF-8.`);
+  return new TextDecoder().decode(bytes);
 }

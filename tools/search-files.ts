@@ -43,7 +43,8 @@ export const searchFiles: Tool<z.infer<typeof schema>> = {
 
     const [best] = hits;
     if (!best) {
-      const nothing = `No match in ${corpus.files.length} files. Try other words, or give the path of an ignored folder.`;
+      const { length } = corpus.files;
+      const nothing = `No match in ${length} ${length === 1 ? "file" : "files"}. Try other words, or give the path of an ignored folder.`;
       return [nothing, ...gaps(corpus)].join("\n\n");
     }
     const blocks: string[] = [];
@@ -70,19 +71,25 @@ function entriesAt(place: WorkspacePath, context: ToolContext): Iterable<Entry> 
   }
 }
 
-function gaps({ files, unreadable, partial }: Corpus): string[] {
+function gaps({ files, unreadable, garbled, partial }: Corpus): string[] {
   const notes: string[] = [];
   if (partial) {
     notes.push(
       `[This folder is too large to search at once: ${files.length} files were searched. Try a subfolder.]`,
     );
   }
-  if (unreadable.length > 0) {
-    const more = unreadable.length > 3 ? ` and ${unreadable.length - 3} more` : "";
-    const names = unreadable.slice(0, 3).map(printable).join(", ");
+  if (unreadable.length > 0)
     notes.push(
-      `[Not searched, being too large or not readable as UTF-8 text, PDF or Word: ${names}${more}.]`,
+      `[Not searched, being too large or not readable as UTF-8 text, PDF or Word: ${named(unreadable)}.]`,
     );
-  }
+  if (garbled.length > 0)
+    notes.push(
+      `[Not all UTF-8, so words with accents or in other scripts may be missed: ${named(garbled)}.]`,
+    );
   return notes;
+}
+
+function named(paths: string[]): string {
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
+  return paths.slice(0, 3).map(printable).join(", ") + more;
 }

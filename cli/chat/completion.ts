@@ -2,9 +2,9 @@ import { readdir } from "node:fs/promises";
 import { resolve } from "node:path";
 import { OFFLINE } from "../../models/route.ts";
 import { type CommandInfo, commandsFor } from "../../sessions/commands/table.ts";
+import { shortId } from "../../sessions/labels.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Store } from "../../store/store.ts";
-import { shortId } from "../output.ts";
 
 export interface Candidate {
   word: string;

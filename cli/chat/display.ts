@@ -3,6 +3,7 @@ import type { TurnReport } from "../../runs/report.ts";
 import { counted } from "../../sessions/labels.ts";
 import type { ApprovalRequest } from "../../tools/approvals.ts";
 import { oneLine, withoutControls } from "../../tools/visible.ts";
+import { SCOPE_WORDS } from "./answers.ts";
 import type { Editor } from "./editor.ts";
 import { rowsOf } from "./rows.ts";
 import { type Frame, Screen } from "./screen.ts";
@@ -14,7 +15,6 @@ const SPINNER = [..."⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"];
 const TICK_MS = 100;
 /** A key that was on its way when a request appeared must not answer it. */
 const ARMING_MS = 400;
-const SCOPE_KEYS = { once: "y", session: "2", always: "3" };
 const NO_STANDING: Standing = {
   status: [],
   working: false,
@@ -30,6 +30,8 @@ export class Display implements View {
   standing = NO_STANDING;
   /** Shown under the editor, one to a line. */
   hints: string[] = [];
+  /** The request that was up when the line being typed was begun. */
+  answering?: ApprovalRequest;
   /** Lines that were submitted and are still being acted on. */
   waitingFor = 0;
   onStanding = (): void => {};
@@ -47,15 +49,10 @@ export class Display implements View {
     process.stdout.on("resize", this.redraw);
   }
 
-  /** The request that one key would answer now. */
+  /** The request that a line begun now can answer. */
   get request(): ApprovalRequest | undefined {
     const [request] = this.standing.requests;
     return this.card?.isArmed && !this.editor.text && this.waitingFor === 0 ? request : undefined;
-  }
-
-  /** The scope that this key gives the request, if it is on offer. */
-  scopeFor(key: string): string | undefined {
-    return this.request?.scopes.find(({ scope }) => SCOPE_KEYS[scope] === (key === "1" ? "y" : key))?.scope;
   }
 
   heard(text: string, from?: string): void {
@@ -162,15 +159,21 @@ export class Display implements View {
   }
 
   private keys(): string[] {
-    const { request } = this;
+    const request =
+      this.request ?? this.standing.requests.find(({ id }) => this.editor.text && id === this.answering?.id);
     if (!request) return [];
     const offer = (key: string, meaning: string): string =>
       `${style(["bold", "yellow"], `[${key}]`)} ${meaning}`;
     const scopes = request.scopes.map(({ scope }) =>
-      offer(SCOPE_KEYS[scope], scope === "once" ? "approve once" : scope),
+      offer(String(SCOPE_WORDS[scope][0]), scope === "once" ? "approve once" : scope),
     );
     const more = this.standing.requests.length - 1;
-    const offers = [...scopes, offer("n", "deny"), offer("r", "deny, with a reason")];
+    const offers = [
+      ...scopes,
+      offer("n", "deny"),
+      offer("n REASON", "deny, and say why"),
+      style("dim", "then Enter"),
+    ];
     return flow(
       more > 0 ? [...offers, style("dim", `${more} more to decide`)] : offers,
       "  ",

@@ -3,6 +3,7 @@ import type { UserInput } from "../../nodes/marks.ts";
 import type { Progress } from "../../nodes/progress.ts";
 import { followRun } from "../../runs/events.ts";
 import { reportTurn } from "../../runs/report.ts";
+import { shortId } from "../../sessions/labels.ts";
 import { formatSessionCost, formatTurnCost } from "../../store/cost.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Run } from "../../store/run.ts";
@@ -10,7 +11,6 @@ import { runTopic, sessionTopic } from "../../store/runs.ts";
 import { spendTopic } from "../../store/spend.ts";
 import type { Store } from "../../store/store.ts";
 import { describeDecision, describeRequest } from "../../tools/approvals.ts";
-import { shortId } from "../output.ts";
 import type { Standing, View } from "./view.ts";
 
 const RECENT_RUNS = 10;

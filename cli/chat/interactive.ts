@@ -3,7 +3,7 @@ import { parseCommand } from "../../sessions/commands/table.ts";
 import { runFinalizations } from "../../sessions/finalization/work.ts";
 import { runExporters } from "../../traces/export/send.ts";
 import { EXIT } from "../exit-codes.ts";
-import { shortId } from "../output.ts";
+import { answerTo } from "./answers.ts";
 import type { Chat } from "./chat.ts";
 import { commandsMatching, complete } from "./completion.ts";
 import { Display } from "./display.ts";
@@ -73,7 +73,8 @@ export class Interactive implements Frontend {
 
   private readonly onStroke = (stroke: Stroke): void => {
     const { editor, view } = this;
-    if (!this.answerRequest(stroke)) this.press(stroke);
+    if (!editor.text) view.answering = stroke.chord === "paste" ? undefined : view.request;
+    this.press(stroke);
     const commands = commandsMatching(editor.text);
     const width = Math.max(...commands.map(({ usage }) => usage.length));
     view.hints = commands.map(
@@ -81,18 +82,6 @@ export class Interactive implements Frontend {
     );
     view.paint();
   };
-
-  private answerRequest({ chord, text = "" }: Stroke): boolean {
-    const { request } = this.view;
-    if (!request || chord === "paste") return false;
-    const key = text.toLowerCase();
-    const scope = this.view.scopeFor(key);
-    if (key === "r") this.editor.insert(`/deny ${shortId(request.id)} `);
-    else if (key === "n") this.submit(`/deny ${request.id}`);
-    else if (scope) this.submit(`/approve ${request.id} ${scope}`);
-    else return false;
-    return true;
-  }
 
   private press({ chord, text }: Stroke): void {
     const { editor } = this;
@@ -112,8 +101,12 @@ export class Interactive implements Frontend {
       editor.text = `${editor.text.slice(0, -1).trimEnd()}\n`;
     } else if (editor.text.trim() && this.chat) {
       const text = editor.take();
-      if (parseCommand(text)) view.heard(text);
-      this.submit(text);
+      // Nobody types "exit" to pay for a model's farewell.
+      const meant = /^(exit|quit)$/i.test(text.trim())
+        ? "/exit"
+        : view.answering && answerTo(view.answering, text);
+      if (meant || parseCommand(text)) view.heard(text);
+      this.submit(meant ?? text);
     }
   }
 

@@ -1,7 +1,7 @@
+import { age, shortId } from "../../sessions/labels.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Store } from "../../store/store.ts";
 import { oneLine } from "../../tools/visible.ts";
-import { age, shortId } from "../output.ts";
 import { typedIn } from "./feed.ts";
 
 const EXCERPT = 200;

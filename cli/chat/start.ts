@@ -16,6 +16,7 @@ import type { View } from "./view.ts";
 
 export interface ChatOptions {
   session?: string;
+  continue?: boolean;
   model?: string;
 }
 
@@ -42,9 +43,11 @@ function placeIn(home: Home, database: Database, profile: string, isSaved: boole
 
 async function firstSession({ store, visitor, isSaved }: ChatPlace, options: ChatOptions): Promise<Session> {
   if (!isSaved) return startSession(store, visitor, { model: options.model });
-  const session = options.session
-    ? await attach(store, visitor, (await store.sessions.resolve(options.session)).id)
-    : await currentSession(store, visitor);
+  const [latest] = options.continue
+    ? await store.sessions.list({ limit: 1, workspace: visitor.surface.id })
+    : [];
+  const chosen = options.session ? await store.sessions.resolve(options.session) : latest;
+  const session = chosen ? await attach(store, visitor, chosen.id) : await currentSession(store, visitor);
   return options.model ? store.sessions.update(session.id, { model: options.model }) : session;
 }
 

@@ -1,10 +1,11 @@
 import type { Progress } from "../../nodes/progress.ts";
 import { caveatOf, type TurnReport } from "../../runs/report.ts";
+import { shortId } from "../../sessions/labels.ts";
 import { formatTurnCost } from "../../store/cost.ts";
 import type { ApprovalRequest } from "../../tools/approvals.ts";
 import { withoutControls } from "../../tools/visible.ts";
 import { approvalCard } from "../approval-card.ts";
-import { joined, shortId } from "../output.ts";
+import { joined } from "../output.ts";
 import { describeProgress } from "../progress.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
 import { flow, hang, style, wrap } from "./text.ts";

@@ -1,14 +1,15 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import { age, shortId } from "../../sessions/labels.ts";
 import type { GrantScope } from "../../store/calls.ts";
 import { UsageError } from "../../store/errors.ts";
 import { type Decision, describeDecision, describeRequest } from "../../tools/approvals.ts";
 import { oneLine, revealed } from "../../tools/visible.ts";
-import { approvalCard } from "../approval-card.ts";
+import { approvalCard, howToDecide } from "../approval-card.ts";
 import { JSON_OPTION } from "../arguments.ts";
 import { withAthar, withStore } from "../context.ts";
-import { age, joined, note, printData, printList, shortId } from "../output.ts";
+import { joined, note, paint, print, printData, printList } from "../output.ts";
 
 type Json = { json?: boolean };
 const DECISIONS_SHOWN = 50;
@@ -21,14 +22,19 @@ function answer(command: Command, id: string, decision: Decision): Promise<void>
 
 function list(options: Json, command: Command): Promise<void> {
   return withStore(command, async ({ store }) => {
-    const requests = (await store.calls.waiting()).map(describeRequest);
-    if (requests.length === 0 && !options.json) return note("Nothing waits for approval.");
-    printData(options, requests, () =>
-      joined(
-        requests.map((request) => approvalCard(request, process.stdout)),
-        "\n\n",
-      ),
-    );
+    const calls = await store.calls.waiting();
+    if (options.json) return printData(options, calls.map(describeRequest), String);
+    if (calls.length === 0) return note("Nothing waits for approval.");
+    for (const [index, call] of calls.entries()) {
+      const request = describeRequest(call);
+      const { id, title, workspace } = await store.sessions.get(call.session_id);
+      const source = [`Session ${shortId(id)}`, age(call.created_at), workspace, title]
+        .filter(Boolean)
+        .join(" · ");
+      if (index > 0) print("");
+      print(joined([paint("dim", revealed(source)), approvalCard(request, process.stdout)], "\n"));
+      if (index === calls.length - 1) note(howToDecide(request, store.profile));
+    }
   });
 }
 
@@ -102,7 +108,7 @@ function trust(
       throw new UsageError(`${folder} is still trusted as part of ${covering}. Revoke that instead.`);
     printData(options, { folder, trusted: !options.revoke }, ({ trusted }) =>
       trusted
-        ? `Athar may now write files in ${folder} without asking. Commands still ask.`
+        ? `Athar may now write files in ${folder}, and in every folder below it, without asking. Commands still ask.`
         : `Athar asks before writing in ${folder}.`,
     );
   });

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { shortId } from "../../sessions/labels.ts";
 import type { Cron } from "../../store/crons.ts";
 import { UsageError } from "../../store/errors.ts";
 import { JSON_OPTION } from "../arguments.ts";
 import { withStore } from "../context.ts";
-import { note, printData, printList, shortId } from "../output.ts";
+import { note, printData, printList } from "../output.ts";
 
 interface Options {
   json?: boolean;
@@ -73,7 +74,7 @@ export function register(program: Command): void {
   const cron = program.command("cron").description("run prompts on a schedule");
 
   cron
-    .command("list")
+    .command("list", { isDefault: true })
     .description("list the schedules")
     .option(...JSON_OPTION)
     .action((options: Options, command: Command) =>

@@ -18,10 +18,10 @@ function serveArguments({ host, port, config }: ServeOptions): string[] {
 export function register(program: Command): void {
   const gateway = program
     .command("gateway")
-    .description("the background service: chat apps, schedules and memory");
+    .description("manage the background service for chat apps, schedules and memory");
 
   gateway
-    .command("status")
+    .command("status", { isDefault: true })
     .description("show its health, channels, refused senders, queues and alerts")
     .option(...JSON_OPTION)
     .action((options: { json?: boolean }, command: Command) =>

@@ -1,13 +1,14 @@
 import type { Command } from "commander";
+import { age } from "../../sessions/labels.ts";
 import { webhookSecret } from "../../store/webhook-secret.ts";
 import { JSON_OPTION } from "../arguments.ts";
 import { withStore } from "../context.ts";
-import { age, note, printData, printList } from "../output.ts";
+import { note, printData, printList } from "../output.ts";
 
 type Options = { json?: boolean; name?: string };
 
 export function register(program: Command): void {
-  const keys = program.command("keys").description("keys for the HTTP API; each opens one profile");
+  const keys = program.command("keys").description("manage keys for the HTTP API; each opens one profile");
 
   keys
     .command("create")
@@ -24,7 +25,7 @@ export function register(program: Command): void {
     );
 
   keys
-    .command("list")
+    .command("list", { isDefault: true })
     .description("list the keys, without their secrets")
     .option(...JSON_OPTION)
     .action((options: Options, command: Command) =>

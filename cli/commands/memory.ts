@@ -23,7 +23,7 @@ const JOB_COLUMNS: Record<string, (job: FinalizationView) => string> = {
 function registerFinalization(finalization: Command): void {
   finalization
     .command("list")
-    .description("List jobs, newest first")
+    .description("list jobs, newest first")
     .addOption(new Option("--status <status>", "only jobs with this status").choices(FINALIZATION_STATUSES))
     .option("--limit <n>", "how many", positiveInteger, 50)
     .option(...JSON_OPTION)
@@ -40,7 +40,7 @@ function registerFinalization(finalization: Command): void {
 
   finalization
     .command("run")
-    .description("Work the jobs that are due, now")
+    .description("work the jobs that are due, now")
     .option(...JSON_OPTION)
     .action((options: Json, command: Command) =>
       withAthar(command, async ({ store, profile }) => {
@@ -59,7 +59,7 @@ function registerFinalization(finalization: Command): void {
 
   finalization
     .command("retry [id]")
-    .description("Make a job that failed due again, or all of them")
+    .description("make a job that failed due again, or all of them")
     .option(...JSON_OPTION)
     .action((prefix: string | undefined, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
@@ -71,7 +71,7 @@ function registerFinalization(finalization: Command): void {
 
   finalization
     .command("prune")
-    .description("Delete the records of jobs that are done")
+    .description("delete the records of jobs that are done")
     .option("--failed", "and of those that failed")
     .option(...JSON_OPTION)
     .action((options: Json & { failed?: boolean }, command: Command) =>
@@ -83,11 +83,11 @@ function registerFinalization(finalization: Command): void {
 }
 
 export function register(program: Command): void {
-  const memory = program.command("memory").description("See and edit what this profile remembers");
+  const memory = program.command("memory").description("show and edit what this profile remembers");
 
   memory
-    .command("status")
-    .description("Show how full the memory files are, and the finalization queue")
+    .command("status", { isDefault: true })
+    .description("show how full the memory files are, and the finalization queue")
     .option(...JSON_OPTION)
     .action((options: Json, command: Command) =>
       withStore(command, async ({ store, home }) => {
@@ -110,7 +110,7 @@ export function register(program: Command): void {
 
   memory
     .command("show")
-    .description("List what is remembered, and where each line came from")
+    .description("list what is remembered, and where each line came from")
     .option(...JSON_OPTION)
     .action((options: Json, command: Command) =>
       withStore(command, async ({ store, home }) => {
@@ -131,7 +131,7 @@ export function register(program: Command): void {
 
   memory
     .command("forget <text...>")
-    .description("Remove the line that holds this text")
+    .description("remove the line that holds this text")
     .option("--all", "remove every line that holds it")
     .option(...JSON_OPTION)
     .action((words: string[], options: Json & { all?: boolean }, command: Command) =>
@@ -150,6 +150,6 @@ export function register(program: Command): void {
     );
 
   registerFinalization(
-    memory.command("finalization").description("The queue of ended sessions to learn from"),
+    memory.command("finalization").description("manage the queue of ended sessions to learn from"),
   );
 }

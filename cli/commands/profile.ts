@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { UsageError } from "../../store/errors.ts";
 import { DEFAULT_PROFILE, Home } from "../../store/home.ts";
 import { JSON_OPTION } from "../arguments.ts";
+import { confirmed } from "../confirm.ts";
 import { withStore } from "../context.ts";
 import { note, printData, printList, table } from "../output.ts";
 
@@ -66,9 +67,7 @@ async function confirmDeletion(name: string): Promise<boolean> {
   const loss = `its sessions, traces, spend, keys, memory and settings`;
   if (!process.stdin.isTTY)
     throw new UsageError(`This deletes ${loss}. To confirm: athar profile delete ${name} --yes`);
-  const { confirm } = await import("@clack/prompts");
-  const message = `Delete "${name}" for good, with ${loss}?`;
-  return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
+  return confirmed(`Delete "${name}" for good, with ${loss}?`);
 }
 
 async function remove(name: string, options: Options, command: Command): Promise<void> {
@@ -90,10 +89,12 @@ async function remove(name: string, options: Options, command: Command): Promise
 }
 
 export function register(program: Command): void {
-  const profile = program.command("profile").description("separate sets of settings, memory and sessions");
+  const profile = program
+    .command("profile")
+    .description("keep separate sets of settings, memory and sessions");
   const add = (usage: string, description: string): Command =>
     profile
-      .command(usage)
+      .command(usage, { isDefault: usage === "list" })
       .description(description)
       .option(...JSON_OPTION);
   add("list", "list the profiles").action(list);

@@ -7,7 +7,7 @@ export function register(program: Command): void {
   program
     .command("run")
     .description("ask one thing in this folder; piped input is appended as data")
-    .argument("<prompt...>")
+    .argument("<prompt...>", "what you want done; it cannot be piped, since piped text is only data")
     .option("--session <id>", "go on in this session")
     .addOption(new Option("-c, --continue", "go on in this folder's latest session").conflicts("session"))
     .option("-m, --model <provider/model>", "the model for this session")

@@ -8,6 +8,7 @@ import { formatCost } from "../../store/cost.ts";
 import { AtharError, UsageError } from "../../store/errors.ts";
 import { SURFACE_KINDS, type Surface } from "../../store/surfaces.ts";
 import { JSON_OPTION, positiveInteger } from "../arguments.ts";
+import { confirmed } from "../confirm.ts";
 import { withAthar, withStore } from "../context.ts";
 import { joined, note, paint, printData, printList, type Styled, table, warn } from "../output.ts";
 
@@ -36,8 +37,8 @@ function describe(session: SessionOverview): Styled {
 
 function registerReading(sessions: Command): void {
   sessions
-    .command("list")
-    .description("List sessions, most recently used first")
+    .command("list", { isDefault: true })
+    .description("list sessions, most recently used first")
     .option("--here", "only those of this folder")
     .option("--limit <n>", "how many", positiveInteger, 50)
     .option(...JSON_OPTION)
@@ -61,7 +62,7 @@ function registerReading(sessions: Command): void {
 
   sessions
     .command("show <id>")
-    .description("Show a session and its latest messages")
+    .description("show a session and its latest messages")
     .option("--limit <n>", "how many messages", positiveInteger, 50)
     .option(...JSON_OPTION)
     .action((id: string, options: Json & { limit: number }, command: Command) =>
@@ -85,7 +86,7 @@ function registerReading(sessions: Command): void {
 
   sessions
     .command("current")
-    .description("Show the session that this folder points at, or else the last one used in it")
+    .description("show the session that this folder points at, or else the last one used in it")
     .option(...JSON_OPTION)
     .action((options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
@@ -100,7 +101,7 @@ function registerReading(sessions: Command): void {
 
   sessions
     .command("recall <query...>")
-    .description("Search what was said in this folder's sessions")
+    .description("search what was said in this folder's sessions")
     .option("--all", "search every session of the profile")
     .option(...JSON_OPTION)
     .action((words: string[], options: Json & { all?: boolean }, command: Command) =>
@@ -116,7 +117,7 @@ function registerReading(sessions: Command): void {
 
   sessions
     .command("export <id>")
-    .description("Print a whole session as Markdown")
+    .description("print a whole session as Markdown")
     .option(...JSON_OPTION)
     .action((id: string, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
@@ -136,7 +137,7 @@ function registerSurfaces(sessions: Command): void {
 
   onSurface("attach")
     .argument("<session>")
-    .description("Send a surface's future messages to a session")
+    .description("send a surface's future messages to a session")
     .action((kind: Surface["kind"], id: string, target: string, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
         if (kind === "cli" && !existsSync(id))
@@ -151,7 +152,7 @@ function registerSurfaces(sessions: Command): void {
     );
 
   onSurface("detach")
-    .description("Give a surface a new session")
+    .description("give a surface a new session")
     .action((kind: Surface["kind"], id: string, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
         printData(
@@ -164,7 +165,7 @@ function registerSurfaces(sessions: Command): void {
 
   sessions
     .command("handoff <id>")
-    .description("Print a code that attaches another surface to a session")
+    .description("print a code that attaches another surface to a session")
     .option(...JSON_OPTION)
     .action((id: string, options: Json, command: Command) =>
       withStore(command, async ({ store }) => {
@@ -180,7 +181,7 @@ function registerSurfaces(sessions: Command): void {
 function registerChanging(sessions: Command): void {
   sessions
     .command("compact <id>")
-    .description("Summarise a session's older messages for the model, deleting none")
+    .description("summarise a session's older messages for the model, deleting none")
     .option("--topic <topic>", "what to keep in most detail")
     .option(...JSON_OPTION)
     .action((id: string, options: Json & { topic?: string }, command: Command) =>
@@ -197,12 +198,17 @@ function registerChanging(sessions: Command): void {
 
   sessions
     .command("delete <id>")
-    .description("Delete a session, its traces and the memory that was learned from it")
+    .description("delete a session, its traces and the memory that was learned from it")
+    .option("-y, --yes", "do not ask, even at a terminal")
     .option(...JSON_OPTION)
-    .action((prefix: string, options: Json, command: Command) =>
+    .action((prefix: string, options: Json & { yes?: boolean }, command: Command) =>
       withStore(command, async ({ store, home }) => {
         const { deleteSession } = await import("../../sessions/delete.ts");
-        const { id } = await store.sessions.resolve(prefix);
+        const { id, title } = await store.sessions.resolve(prefix);
+        // A slip in a short prefix names another session.
+        const question = `Delete "${title ?? shortId(id)}" for good, with its traces and what was learned from it?`;
+        if (process.stdin.isTTY && !options.yes && !(await confirmed(question)))
+          return note("Nothing was deleted.");
         printData(options, { id, forgotten: await deleteSession(store, home, id) }, ({ forgotten }) =>
           [`Deleted session ${shortId(id)}.`, ...forgotten.map((fact) => `Forgot: ${fact}`)].join("\n"),
         );
@@ -213,7 +219,7 @@ function registerChanging(sessions: Command): void {
 export function register(program: Command): void {
   const sessions = program
     .command("sessions")
-    .description("List, search, move, compact and delete conversations");
+    .description("list, search, move, compact and delete conversations");
   registerReading(sessions);
   registerSurfaces(sessions);
   registerChanging(sessions);

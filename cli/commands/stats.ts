@@ -34,7 +34,7 @@ function stats(options: { days: number; json?: boolean }, command: Command): Pro
 export function register(program: Command): void {
   program
     .command("stats")
-    .description("success rate, latency, cost and alerts")
+    .description("show success rate, latency, cost and alerts")
     .option("--days <n>", "how many days, today included", positiveInteger, DEFAULT_DAYS)
     .option(...JSON_OPTION)
     .action(stats);

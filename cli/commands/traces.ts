@@ -106,8 +106,8 @@ function prune(options: { olderThan: number; json?: boolean }, command: Command)
 }
 
 export function register(program: Command): void {
-  const traces = program.command("traces").description("see what the agent did, step by step");
-  withFilters(traces.command("list").description("list turns, newest first"))
+  const traces = program.command("traces").description("show what the agent did, step by step");
+  withFilters(traces.command("list", { isDefault: true }).description("list turns, newest first"))
     .option("--limit <n>", "how many", positiveInteger, 20)
     .option(...JSON_OPTION)
     .action(list);

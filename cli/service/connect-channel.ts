@@ -1,4 +1,4 @@
-import { type CommonOptions, confirm, isCancel, log, note, password, select, text } from "@clack/prompts";
+import { type CommonOptions, confirm, log, note, password, select, text } from "@clack/prompts";
 import { describeError } from "../../channels/loops.ts";
 import type { Incoming, Transport } from "../../channels/transport.ts";
 import { CHANNEL_NAMES, openTransport } from "../../channels/transports.ts";
@@ -6,17 +6,10 @@ import type { ChannelConfig, ChannelName } from "../../store/config/channels.ts"
 import { editConfig, saveSecrets } from "../../store/config/edit.ts";
 import type { Profile } from "../../store/profile.ts";
 import { withoutControls } from "../../tools/visible.ts";
+import { answer, Cancelled, required } from "../setup/prompts.ts";
 import { GUIDES } from "./channel-guides.ts";
 
 const WAIT_FOR_MESSAGE_MS = 120_000;
-
-class Cancelled extends Error {}
-
-async function answer<T>(prompt: Promise<T>): Promise<Exclude<T, symbol>> {
-  const value = await prompt;
-  if (isCancel(value)) throw new Cancelled();
-  return value as Exclude<T, symbol>;
-}
 
 /**
  * The step of `athar setup` that connects a channel. It writes nothing until the service has accepted the
@@ -82,9 +75,6 @@ async function connect(
   }
   saveSecrets(profile.folder, secrets);
 }
-
-const required = (value: string | undefined): string | undefined =>
-  value?.trim() ? undefined : "This is needed.";
 
 async function askQuestions(
   name: ChannelName,

@@ -1,9 +1,10 @@
 import { type ChannelStatus, type RelayStatus, relayStatus } from "../../channels/status.ts";
+import { age } from "../../sessions/labels.ts";
 import type { FinalizationStatus } from "../../store/finalizations.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Store } from "../../store/store.ts";
 import { currentAlerts } from "../../traces/alerts/current.ts";
-import { age, joined, type Printable, paint, type Styled, table } from "../output.ts";
+import { joined, type Printable, paint, type Styled, table } from "../output.ts";
 import { isServiceInstalled } from "./install.ts";
 
 export interface GatewayStatus extends Omit<RelayStatus, "gateway"> {

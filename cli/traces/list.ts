@@ -1,8 +1,9 @@
+import { age, shortId } from "../../sessions/labels.ts";
 import { formatCost } from "../../store/cost.ts";
 import { oneLine } from "../../tools/visible.ts";
 import { formatDuration } from "../../traces/format.ts";
 import type { TraceSummary } from "../../traces/shapes.ts";
-import { age, type Printable, paint, type Styled, shortId } from "../output.ts";
+import { type Printable, paint, type Styled } from "../output.ts";
 
 const COLOURS = {
   running: "cyan",

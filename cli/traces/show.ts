@@ -1,8 +1,9 @@
+import { age, shortId } from "../../sessions/labels.ts";
 import { formatCost } from "../../store/cost.ts";
 import { oneLine } from "../../tools/visible.ts";
 import { formatCount, formatDuration } from "../../traces/format.ts";
 import type { StepView, TraceView, Usage } from "../../traces/shapes.ts";
-import { age, joined, type Printable, paint, Styled, shortId, table } from "../output.ts";
+import { joined, type Printable, paint, Styled, table } from "../output.ts";
 import { screenWidth, statusOf } from "./list.ts";
 
 const BAR_WIDTH = 16;

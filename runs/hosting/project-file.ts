@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { parseEnv } from "node:util";
 import * as z from "zod";
+import { readDotenvIfPresent } from "../../store/config/dotenv.ts";
 import { messageOf, UsageError } from "../../store/errors.ts";
 import { readTextIfPresent } from "../../store/home.ts";
 
@@ -31,7 +31,17 @@ const INSTEAD: Record<string, string> = {
 
 const nodeMajor = Number.parseInt(process.versions.node, 10);
 
+/** These only shape a Docker image, so `langgraph dev` passes over them too. */
+const OF_THE_IMAGE = [
+  "dockerfile_lines",
+  "image_distro",
+  "base_image",
+  "api_version",
+  "_INTERNAL_docker_tag",
+];
+
 const schema = z.strictObject({
+  ...Object.fromEntries(OF_THE_IMAGE.map((key) => [key, z.unknown().optional()])),
   $schema: z.string().optional(),
   graphs: z.record(
     z.string(),
@@ -104,13 +114,11 @@ function readEnv(
   if (Array.isArray(env)) return { env: {} };
   if (typeof env !== "string") return { env };
   const file = resolve(folder, env);
-  const text = readTextIfPresent(file);
-  return text === undefined
-    ? { env: {}, missingEnvFile: file }
-    : { env: parseEnv(text) as Record<string, string> };
+  const variables = readDotenvIfPresent(file);
+  return variables ? { env: variables } : { env: {}, missingEnvFile: file };
 }
 
-/** Takes the file or its folder. A key that Athar would not act on is an error, never ignored. */
+/** Takes the file or its folder. A key that would change how graphs run, and that Athar would not act on, is an error. */
 export function readProjectFile(path: string): ProjectFile {
   const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
   const file = resolve(path, isFolder ? "langgraph.json" : "");

@@ -15,6 +15,7 @@ import { AGENT } from "../enqueue.ts";
 import { type ActiveRun, type AnyGraph, type HostedGraph, wasCancelled } from "../hosted-graph.ts";
 import { hasBegun, streamGraph } from "../stream.ts";
 import { errorOnWire, toWire } from "../wire.ts";
+import { isAtBreakpoint } from "./breakpoint.ts";
 import type { ServedGraph } from "./catalog.ts";
 import { commandFor } from "./commands.ts";
 import { ItemStore } from "./item-store.ts";
@@ -56,16 +57,6 @@ class StampingCheckpointer extends Checkpointer {
   ): Promise<RunnableConfig> {
     return super.put(config, checkpoint, { ...this.#stamp, ...metadata }, versions);
   }
-}
-
-/** A crash between a checkpoint and the pause after it must not carry the next attempt past the breakpoint. */
-function isAtBreakpoint(
-  { next, metadata }: StateSnapshot,
-  before: string[] | "*" = [],
-  runId: string,
-): boolean {
-  const arrivedInThisRun = Object(metadata).run_id === runId && metadata?.source === "loop";
-  return arrivedInThisRun && next.some((node) => before === "*" || before.includes(node));
 }
 
 function pausedAt(state: StateSnapshot): Outcome {
@@ -163,8 +154,7 @@ export class ProjectGraph implements HostedGraph, ServedGraph {
       graph.getState({ configurable: { thread_id: run.session_id } });
     const begun = await hasBegun(active);
     const left = begun && (await latest());
-    if (left && isAtBreakpoint(left, interrupt_before ?? (graph.interruptBefore as string[]), run.id))
-      return pausedAt(left);
+    if (left && (await isAtBreakpoint(graph, left, run))) return pausedAt(left);
 
     const input = command ? commandFor(await this.libraryOf(graph), command) : (run.request.input ?? null);
     const start = begun ? { checkpoint_ns: undefined, checkpoint_map: undefined } : { checkpoint_id };

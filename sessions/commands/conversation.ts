@@ -4,12 +4,12 @@ import { formatSessionCost, formatTurnCost } from "../../store/cost.ts";
 import { ConflictError, UsageError } from "../../store/errors.ts";
 import { compactInPlace, describeCompaction, rotate } from "../compaction/by-hand.ts";
 import { endSession } from "../finalization/end.ts";
-import { shortId } from "../labels.ts";
+import { counted, shortId, surfaceKinds } from "../labels.ts";
 import { describeRecollection, recall } from "../recall/recall.ts";
 import { scopeForVisitor } from "../recall/scope.ts";
 import { currentSession } from "../surfaces.ts";
 import { type Handler, inTerminal } from "./command.ts";
-import { newSession } from "./moving.ts";
+import { folderOf, newSession } from "./moving.ts";
 import { senderOf } from "./turn.ts";
 
 export const reset: Handler = async (context) => {
@@ -81,4 +81,30 @@ export const cost: Handler = async ({ store, profile, visitor }) => {
     ? `\nLatest turn. ${formatTurnCost(await store.spend.ofTrace(turn.turn_id), working)}`
     : "";
   return { text: `This session: ${total}${last}` };
+};
+
+export const status: Handler = async ({ store, profile, visitor }) => {
+  const session = await currentSession(store, visitor);
+  const waiting = await store.calls.waiting(session.id);
+  const isWorking = (await store.runs.unfinished(session.id)).length > 0;
+  const folder = folderOf(session, profile);
+  const lines = {
+    Session: [shortId(session.id), session.title].filter(Boolean).join(" · "),
+    State:
+      waiting.length > 0
+        ? `${counted(waiting.length, "request")} waiting for /approve or /deny`
+        : isWorking
+          ? "working"
+          : "idle",
+    // A path tells of the owner's machine.
+    Folder: folder ? (visitor.audience === "owner" ? folder : "yes") : "none, so no files or commands",
+    Model: routeName({ profile, session }, "executor"),
+    Memory: session.audience === "owner" ? "on" : "off",
+    Surfaces: surfaceKinds(await store.surfaces.of(session.id)),
+  };
+  return {
+    text: Object.entries(lines)
+      .map(([name, value]) => `${name}: ${value}`)
+      .join("\n"),
+  };
 };

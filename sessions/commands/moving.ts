@@ -1,5 +1,6 @@
 import { formatCost } from "../../store/cost.ts";
 import { UsageError } from "../../store/errors.ts";
+import type { Profile } from "../../store/profile.ts";
 import type { Session } from "../../store/sessions.ts";
 import { endSession } from "../finalization/end.ts";
 import { createHandoff, redeemHandoff } from "../handoff.ts";
@@ -10,6 +11,11 @@ import { visibleSession, visibleSessions } from "../visitor.ts";
 import type { Handler } from "./command.ts";
 
 const SESSIONS_LISTED = 15;
+
+/** Where its next turn will work. */
+export function folderOf(session: Session, profile: Profile): string | undefined {
+  return session.origin === "cli" ? (session.workspace ?? undefined) : profile.config.gateway.workspace;
+}
 
 function arrival({ id, title, audience }: Session): string {
   const shared = audience === "owner" ? "" : " Memory is off in it, because it is open to others.";
@@ -39,10 +45,16 @@ export const switchSession: Handler = async ({ store, visitor }, id) => {
   return { text: arrival(await attach(store, visitor, target.id)) };
 };
 
-export const newSession: Handler = async ({ store, visitor }) => {
+export const newSession: Handler = async ({ store, profile, visitor }) => {
   const old = await findSession(store, visitor.surface);
-  const { id } = await startSession(store, visitor);
-  return { text: `New session ${shortId(id)}.`, warning: old && (await endSession(store, old.id, "new")) };
+  const session = await startSession(store, visitor);
+  const hasMoved = old && folderOf(old, profile) && folderOf(old, profile) !== folderOf(session, profile);
+  const place = folderOf(session, profile) ? "It works in another folder" : "It has no folder";
+  const back = hasMoved ? ` ${place}. To go back: /switch ${shortId(old.id)}` : "";
+  return {
+    text: `New session ${shortId(session.id)}.${back}`,
+    warning: old && (await endSession(store, old.id, "new")),
+  };
 };
 
 export const exit: Handler = async ({ store, visitor }) => {

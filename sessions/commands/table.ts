@@ -5,7 +5,7 @@ import type { Surface } from "../../store/surfaces.ts";
 import { redactorFor } from "../../traces/redact.ts";
 import { currentSession } from "../surfaces.ts";
 import type { CommandContext, CommandReply, Handler } from "./command.ts";
-import { compact, cost, model, recallPast, reset } from "./conversation.ts";
+import { compact, cost, model, recallPast, reset, status } from "./conversation.ts";
 import { attachByCode, detach, exit, handoff, listSessions, newSession, switchSession } from "./moving.ts";
 import { approve, deny, flag, resume, stop } from "./turn.ts";
 
@@ -38,6 +38,7 @@ const COMMANDS = new Map<string, Row>(
       run: compact,
     },
     model: { takes: "[PROVIDER/MODEL]", summary: "Show or set this session's model", run: model },
+    status: { summary: "Show this session's folder, model and state", control: true, run: status },
     cost: { summary: "Show what this session has cost", control: true, run: cost },
     handoff: { summary: "Get a code to continue on another surface", control: true, run: handoff },
     attach: { takes: "CODE", summary: "Continue the session that gave the code", run: attachByCode },
@@ -61,6 +62,8 @@ const COMMANDS = new Map<string, Row>(
 const ALIASES = new Map([
   ["start", "help"],
   ["quit", "exit"],
+  ["clear", "reset"],
+  ["cancel", "stop"],
 ]);
 
 export interface CommandInfo {

@@ -89,7 +89,8 @@ export class MemoryFile {
   private read(): string {
     if (!existsSync(this.path)) return "";
     const bytes = readFileSync(this.path);
-    if (!isUtf8(bytes)) throw new UsageError(`${this.path} is not UTF-8 text. Save it again as UTF-8.`);
+    if (!isUtf8(bytes) || bytes.includes(0))
+      throw new UsageError(`${this.path} is not UTF-8 text. Save it again as UTF-8.`);
     return bytes.toString();
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { isMap, parseDocument } from "yaml";
 import { UsageError } from "../errors.ts";
 import { readTextIfPresent } from "../home.ts";
+import { parseDotenv } from "./dotenv.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
 
@@ -111,11 +111,13 @@ export function saveSecrets(folder: string, secrets: Record<string, string>): vo
   const others = old
     .trimEnd()
     .split(/\r?\n/)
-    .filter((line, at) => (line || at > 0) && !Object.hasOwn(secrets, Object.keys(parseEnv(line))[0] ?? ""));
+    .filter(
+      (line, at) => (line || at > 0) && !Object.hasOwn(secrets, Object.keys(parseDotenv(line))[0] ?? ""),
+    );
   const added = Object.entries(secrets).map(([name, value]) => {
     const line = ["", "'", '"', "`"]
       .map((quote) => `${name}=${quote}${value}${quote}`)
-      .find((written) => (parseEnv(written) as Record<string, string>)[name] === value);
+      .find((written) => parseDotenv(written)[name] === value);
     if (!line)
       throw new UsageError(`${name} holds every kind of quote, which a .env file cannot. Choose another.`);
     return line;

@@ -1,59 +1,60 @@
-import { closest } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
-import * as z from "zod";
-import { UsageError } from "../errors.ts";
+import {
+  type Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
+import { messageOf, UsageError } from "../errors.ts";
+import { adviceOn, type Path } from "./advice.ts";
 import { type Config, configSchema } from "./schema.ts";
 
-type Path = PropertyKey[];
+const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
+  DUPLICATE_KEY: "this key is written twice. Keep one, or merge the two.",
+  MULTIPLE_DOCS: '"---" starts a second document here. Remove that line.',
+  TAB_AS_INDENT: "Tabs are not allowed as indentation. Use spaces.",
+  BAD_DQ_ESCAPE: "a backslash in double quotes starts an escape. Use single quotes.",
+};
 
 /** @throws UsageError with the file, the line and the nearest valid spelling of each mistake. */
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
 
   const [syntaxError] = document.errors;
-  if (syntaxError) throw new UsageError(`${at(syntaxError.pos[0])}: ${syntaxError.message}`);
+  if (syntaxError)
+    throw new UsageError(
+      `${at(syntaxError.pos[0])}: ${SYNTAX_ADVICE[syntaxError.code] ?? syntaxError.message}`,
+    );
+  visit(document, {
+    Scalar(_key, { type, source = "", range }) {
+      if (type !== "PLAIN" || !/^[“”‘’„«].*[“”‘’»]$/.test(source)) return;
+      throw new UsageError(
+        `${at(range?.[0] ?? 0)}: curly quotes would become part of this value. Use straight ones.`,
+      );
+    },
+  });
 
-  // A key with nothing after it, as when its lines are commented out, means the same as no key.
-  const values = document.toJS({ reviver: (_key, value) => value ?? undefined });
+  let values: unknown;
+  try {
+    // A key with nothing after it, as when its lines are commented out, means the same as no key.
+    values = document.toJS({ reviver: (_key, value) => value ?? undefined });
+  } catch (error) {
+    // An alias that leads nowhere, or to itself. A pattern such as *.example.com reads as one.
+    const alias = Math.max(0, text.search(/(?<=^|[\s[{,])\*/));
+    throw new UsageError(`${at(alias)}: ${messageOf(error)}. Put a value that starts with * in quotes.`);
+  }
   const parsed = configSchema.safeParse(values ?? {}, { reportInput: true });
   if (parsed.success) return parsed.data;
 
-  const mistakes = parsed.error.issues.flatMap(describeIssue);
+  const mistakes = parsed.error.issues.flatMap(adviceOn);
   throw new UsageError(
     mistakes.map(([path, advice]) => `${at(offsetOf(document, path))}: ${advice}`).join("\n"),
   );
-}
-
-function describeIssue(issue: z.core.$ZodIssue): [Path, string][] {
-  const name = issue.path.join(".") || "the file";
-  if (issue.code === "unrecognized_keys") {
-    const valid = keysAt(issue.path);
-    return issue.keys.map((key) => [
-      [...issue.path, key],
-      `unknown key "${[...issue.path, key].join(".")}".${valid.length > 0 ? ` Did you mean "${closest(key, valid)}"?` : ""}`,
-    ]);
-  }
-  if (issue.code === "invalid_value") {
-    const valid = issue.values.map(String);
-    const nearest = closest(String(issue.input), valid);
-    return [[issue.path, `${name} must be one of ${valid.join(", ")}. Did you mean "${nearest}"?`]];
-  }
-  return [[issue.path, `${name}: ${issue.message.replace(/^Invalid input: /, "")}`]];
-}
-
-function keysAt(path: Path): string[] {
-  type Node = z.core.JSONSchema.JSONSchema;
-  let node: Node | undefined = z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
-  const alternatives = (schema?: Node): Node[] => schema?.anyOf ?? schema?.oneOf ?? (schema ? [schema] : []);
-  for (const key of path) {
-    const children: unknown[] = alternatives(node).map(
-      (option) => option.properties?.[String(key)] ?? option.items ?? option.additionalProperties,
-    );
-    node = children.find(Boolean) as Node | undefined;
-  }
-  return alternatives(node).flatMap((option) => Object.keys(option.properties ?? {}));
 }
 
 /** Where the key at `path` is written, or its nearest parent if it is missing. */

@@ -46,6 +46,16 @@ describe("who is heard", () => {
     ]);
   });
 
+  it("keeps a request open when it is answered with a bare yes", async () => {
+    const { discord, relay, ann } = await open();
+    await discord.write(ann, "write notes.md");
+    await relay.card(ann);
+    await discord.write(ann, "Yes!");
+    await relay.sees(ann, "use its buttons");
+    expect(await relay.store.calls.waiting()).toHaveLength(1);
+    expect(relay.model.requests).toHaveLength(1);
+  });
+
   it("offers a guest no lasting grant, and lets nobody else in a group press their button", async () => {
     const { discord, relay, ann, bob } = await open();
     await discord.write(bob, "write notes.md", { group: discord.group });

@@ -34,7 +34,7 @@ test("no tool leaves the workspace", async () => {
   for (const tool of tools) {
     for (const path of paths) await expect(call(tool, argsFor(path)), path).rejects.toThrow("outside");
   }
-  expect(await call(searchFiles, { query: "private" })).toMatch(/^No match in 1 files/);
+  expect(await call(searchFiles, { query: "private" })).toMatch(/^No match in 1 file/);
   expect(readdirSync(outside)).toEqual(["a.txt", "deep"]);
 });
 

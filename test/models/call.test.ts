@@ -36,7 +36,7 @@ test("with no model, a key in the environment selects none, and the cost is a re
 
 test.each([
   [{ model: "locl/test" }, 'Unknown provider "locl". Did you mean "local"?'],
-  [provider({ api_key_env: "LOCAL_KEY" }), "needs a key. Put LOCAL_KEY="],
+  [provider({ api_key_env: "LOCAL_KEY" }), "needs a key. Set LOCAL_KEY in"],
   [provider({ api_key_env: "QUOTED" }), "QUOTED holds a character that no key has"],
 ])("a mistake in the settings sends nothing, to a fallback either: %#", async (settings, message) => {
   const config = (url: string) => ({

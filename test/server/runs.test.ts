@@ -168,19 +168,25 @@ test("a checkpoint with no input goes on from there, and an unknown one is refus
   });
 });
 
-test("a run whose worker died just before its breakpoint still pauses there", async () => {
-  const { client, thread, database, athar } = await tempHosting();
-  await client.runs.wait(thread, "steps", { input: {}, interruptBefore: ["two"] });
-  const [run] = await client.runs.list(thread);
-  // As a crash leaves it: the checkpoint is saved, and the run's end is not.
-  await sql`delete from run_events`.execute(database.sql);
-  await sql`update runs set status = 'running', outcome = null, owner = null, epoch = epoch + 1`.execute(
-    database.sql,
-  );
-  athar.worker.serve();
-  await client.runs.join(thread, String(run?.run_id));
-  expect(await client.threads.get(thread)).toMatchObject({ status: "interrupted", values: { log: ["one"] } });
-});
+test.each([{ interruptBefore: ["two"] }, { interruptAfter: ["one"] }, { interruptAfter: "*" as const }])(
+  "a run whose worker died just before its breakpoint %j still pauses there",
+  async (breakpoint) => {
+    const { client, thread, database, athar } = await tempHosting();
+    await client.runs.wait(thread, "steps", { input: {}, ...breakpoint });
+    const [run] = await client.runs.list(thread);
+    // As a crash leaves it: the checkpoint is saved, and the run's end is not.
+    await sql`delete from run_events`.execute(database.sql);
+    await sql`update runs set status = 'running', outcome = null, owner = null, epoch = epoch + 1`.execute(
+      database.sql,
+    );
+    athar.worker.serve();
+    await client.runs.join(thread, String(run?.run_id));
+    expect(await client.threads.get(thread)).toMatchObject({
+      status: "interrupted",
+      values: { log: ["one"] },
+    });
+  },
+);
 
 test("a failure is raised by the client and traced, and a graph's model and tool calls are steps", async () => {
   const { client, thread, request } = await tempHosting();

@@ -121,3 +121,18 @@ test("/stop, /resume, /flag, /cost and /exit act on the current session", async 
   expect((await turn).status).toBe("cancelled");
   expect(await command("/exit")).toMatchObject({ exit: true, session: { ended_at: expect.any(Number) } });
 });
+
+test("/status says where a session works and what waits, and /new says when the folder is left behind", async () => {
+  const { command, type, workspace, current } = await setting([shell("echo hi")]);
+  await type("say hi");
+  await command(`/attach ${codeIn(await command("/handoff"))}`, OWNER);
+  const { text } = await command("/status", OWNER);
+  for (const part of [`Folder: ${workspace}`, "1 request waiting", "Model: local/test"])
+    expect(text).toContain(part);
+  await command(`/attach ${codeIn(await command("/handoff"))}`, GUEST);
+  expect((await command("/status", GUEST)).text).not.toContain(workspace);
+  expect((await command("/new", OWNER)).text).toContain(
+    `It has no folder. To go back: /switch ${(await current()).id.slice(0, 8)}`,
+  );
+  expect((await command("/clear")).text).toMatch(/^New session \w+\.$/);
+});

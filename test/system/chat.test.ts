@@ -84,20 +84,32 @@ test("Ctrl+C cancels only the turn and keeps its text; when idle it ends the ses
   expect(await terminal.store.finalizations.counts()).toMatchObject({ pending: 1 });
 });
 
-test("requests are answered one by one, each with a key", async () => {
+test("requests are answered one by one, each with a short line", async () => {
   const terminal = await chat([{ toolCalls: [write("a.txt"), write("b.txt")] }, "Done."]);
   terminal.enter("write");
   await terminal.shows(/\+hello[\s\S]*\[y\] approve once.*1 more/);
-  terminal.type("y");
-  await terminal.shows(/Approved write_file[\s\S]*Approval needed[\s\S]*\[r\] deny/);
-  terminal.type("r");
-  terminal.enter("one is enough");
+  terminal.enter("yes");
+  await terminal.shows(/Approved write_file[\s\S]*Approval needed[\s\S]*\[n\] deny/);
+  terminal.enter("n one is enough");
   await terminal.shows("Done.");
   expect(["a.txt", "b.txt"].map((name) => existsSync(join(terminal.cwd, name)))).toEqual([true, false]);
   expect(terminal.model.requests[1].last.text).toContain("one is enough");
   // Kept for this process, so that a gateway does not run the call in its own environment.
   const [session] = await terminal.store.sessions.list({ limit: 1 });
   expect((await terminal.store.runs.lastWorked(session.id)).sender.worker).toBeDefined();
+});
+
+test("a message that begins with an answer's key approves nothing, and a bare exit leaves", async () => {
+  const terminal = await chat([{ toolCalls: [write("a.txt")] }, "As you wish."]);
+  terminal.enter("write");
+  await terminal.shows("[y]");
+  terminal.type("y");
+  terminal.enter("ou should not");
+  await terminal.shows("As you wish.");
+  expect(terminal.model.requests[1].last.text).toBe("you should not");
+  expect(existsSync(join(terminal.cwd, "a.txt"))).toBe(false);
+  terminal.enter("exit");
+  await terminal.shows("exit 0");
 });
 
 test("keys that continue a message, or are pasted, answer no request", async () => {

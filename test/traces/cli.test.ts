@@ -140,7 +140,7 @@ test("an empty home and wrong arguments get a plain answer", async () => {
   });
   expect(await athar(home, ["traces", "show", "abc"])).toMatchObject({
     stdout: "",
-    stderr: "trace not found\n",
+    stderr: expect.stringMatching(/^trace not found. For the ids: athar .*traces list/),
   });
   expect((await athar(home, ["stats", "--days", "99999"])).code).toBe(2);
   expect((await athar(home, ["traces", "prune", "--older-than", "1y"])).code).toBe(2);

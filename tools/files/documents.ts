@@ -66,7 +66,12 @@ async function pdfText(bytes: Uint8Array): Promise<string> {
       await setImmediate();
     }
     if (pages.every((page) => !page.trim())) throw new Error("it has no text. A scan needs OCR first.");
-    return pages.map((page, index) => `# Page ${index + 1}\n${page.trim()}`).join("\n\n");
+    return pages
+      .map(
+        (page, index) =>
+          `# Page ${index + 1}\n${page.trim() || "[No text. If this is a scan, it needs OCR.]"}`,
+      )
+      .join("\n\n");
   } finally {
     await pdf.loadingTask.destroy();
   }

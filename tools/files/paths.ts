@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { type ToolContext, ToolError } from "../tool.ts";
@@ -53,7 +53,7 @@ export function atharHome(context: ToolContext): string {
 export function resolveInWorkspace(path: string, context: ToolContext): WorkspacePath {
   const { workspace } = context;
   if (workspace === null) throw new ToolError("This session has no workspace, so it cannot use files.");
-  const absolute = realLocation(workspace, path.replace(/^~(?=$|\/)/, homedir));
+  const absolute = realLocation(sep, asOnDisk(realLocation(workspace, path.replace(/^~(?=$|\/)/, homedir))));
   if (isInside(atharHome(context), absolute)) {
     throw new ToolError(`${path} is in Athar's own home folder, which no tool may read or change.`);
   }
@@ -72,11 +72,25 @@ export function resolveInWorkspace(path: string, context: ToolContext): Workspac
   };
 }
 
+/**
+ * A name made on a Mac can hold accents apart from their letters, or a narrow space. It looks the same as what
+ * a person or a model types, so a name that does not exist stands for the only one beside it that does.
+ */
+function asOnDisk(place: string): string {
+  const exists = (path: string): boolean => orUndefined(() => lstatSync(path)) !== undefined;
+  if (dirname(place) === place || exists(place)) return place;
+  const folder = asOnDisk(dirname(place));
+  const name = basename(place);
+  const look = (text: string): string => text.normalize().replace(/\p{Zs}/gu, " ");
+  const alike = orUndefined(() => readdirSync(folder))?.filter((entry) => look(entry) === look(name));
+  return join(folder, alike?.length === 1 ? String(alike[0]) : name);
+}
+
 function startingAt(folder: string, path: string): string {
   return isAbsolute(path) ? path : `${folder}${sep}${path}`;
 }
 
-function orUndefined(lookUp: () => string): string | undefined {
+function orUndefined<T>(lookUp: () => T): T | undefined {
   try {
     return lookUp();
   } catch {

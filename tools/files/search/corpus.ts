@@ -25,6 +25,8 @@ const MEANT_FOR_READING = /\.(txt|md|csv|tsv|log|jsonl?|xml|html?|pdf|docx?|xlsx
 export interface Corpus {
   files: { entry: Entry; index: FileIndex }[];
   unreadable: string[];
+  /** In an older encoding, so that only their ASCII words were searched. */
+  garbled: string[];
   /** Whether a limit left files out. */
   partial: boolean;
 }
@@ -47,7 +49,7 @@ export async function gatherCorpus(
   pace: Pace,
   limits = SEARCH_LIMITS,
 ): Promise<Corpus> {
-  const corpus: Corpus = { files: [], unreadable: [], partial: false };
+  const corpus: Corpus = { files: [], unreadable: [], garbled: [], partial: false };
   const hasher = new TermHasher();
   let bytes = 0;
   for (const entry of await searchable(entries, corpus, pace, limits.entries)) {
@@ -71,6 +73,7 @@ export async function gatherCorpus(
       cache.set(key, known);
     }
     bytes += bytesOf(known);
+    if (known.index?.garbled && MEANT_FOR_READING.test(entry.relative)) corpus.garbled.push(entry.relative);
     if (known.index) corpus.files.push({ entry, index: known.index });
     else if (stats.size > 0 && MEANT_FOR_READING.test(entry.relative)) corpus.unreadable.push(entry.relative);
   }

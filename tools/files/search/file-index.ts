@@ -17,6 +17,8 @@ export interface FileIndex {
   name: number[];
   /** Kept for PDF and Word files only, which are slow to read again. */
   text?: string;
+  /** Some bytes were not UTF-8, so the words that hold them cannot be found. */
+  garbled: boolean;
 }
 
 export async function indexFile(file: Entry, hasher: TermHasher, pace: Pace): Promise<FileIndex> {
@@ -40,6 +42,7 @@ export async function indexFile(file: Entry, hasher: TermHasher, pace: Pace): Pr
     ends: new Uint32Array(ends),
     name: hasher.hash(file.relative),
     text: isDocument(file.relative) ? text : undefined,
+    garbled: !isDocument(file.relative) && text.includes("\ufffd"),
   };
 }
 

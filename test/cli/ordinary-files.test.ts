@@ -1,0 +1,56 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readProjectFile } from "../../runs/hosting/project-file.ts";
+import { Profiles } from "../../store/profile.ts";
+import { athar } from "../support/cli.ts";
+import { tempFolder, tempHome } from "../support/home.ts";
+import { modelServer } from "../support/model-server.ts";
+
+const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
+const projectWith = (files: object) =>
+  tempFolder({
+    "graph.ts": "",
+    "langgraph.json": '{ "graphs": { "g": "./graph.ts" }, "env": ".env" }',
+    ...files,
+  });
+
+test.each([
+  '\ufeffexport A = "x y"\r\nB=2\r\n',
+  "A=x y\n   \nB=2",
+  "\tA='x y'\n\tB\t=\t2\t\n",
+  "My keys\nA=x y # a comment\n  # it's = old\nexport  B=2\n#C=3",
+  "A=x y\rB=2\r",
+])("a .env saved as %j gives the same variables, to a profile and to a project", (text) => {
+  const home = tempHome();
+  writeFileSync(join(home.profileFolder("default"), ".env"), text);
+  expect(new Profiles(home).get("default").dotenv).toEqual({ A: "x y", B: "2" });
+  expect(readProjectFile(projectWith({ ".env": text })).env).toEqual({ A: "x y", B: "2" });
+});
+
+test.each([
+  ["config.yaml", utf16("plan: auto\n")],
+  [".env", utf16("A=1\n")],
+  ["SOUL.md", utf16("Be brief.\n")],
+  ["USER.md", Buffer.from("I run a café.\n", "latin1")],
+])("%s in another encoding is named, and no garbage reaches the model", async (name, bytes) => {
+  const model = await modelServer([]);
+  const home = tempHome({ config: model.config });
+  writeFileSync(join(home.profileFolder("default"), name), bytes);
+  const { code, stderr } = await athar(home, ["run", "hi"]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`${name} is not UTF-8 text`)]);
+  expect(model.requests).toEqual([]);
+});
+
+test("a langgraph.json in UTF-16 is named, and its Docker keys are passed over", () => {
+  expect(() => readProjectFile(projectWith({ "langgraph.json": utf16("{}") }))).toThrow(
+    "langgraph.json is not UTF-8",
+  );
+  const config = { graphs: { g: "./graph.ts" }, dockerfile_lines: [], image_distro: "wolfi" };
+  expect(readProjectFile(projectWith({ "langgraph.json": JSON.stringify(config) })).graphs).toHaveLength(1);
+});
+
+test("piped input that loses letters says so", async () => {
+  const { stderr } = await athar(tempHome(), ["run", "hi"], { input: Buffer.from("café", "latin1") });
+  expect(stderr).toContain("not all UTF-8");
+});

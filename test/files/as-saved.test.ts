@@ -1,0 +1,37 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readFile } from "../../tools/read-file.ts";
+import { searchFiles } from "../../tools/search-files.ts";
+import { writeFile } from "../../tools/write-file.ts";
+import { tempFolder } from "../support/home.ts";
+import { pdfOf, workspaceWith } from "./support.ts";
+
+test("a name from a Mac is found as it is typed, and writing to it makes no twin", async () => {
+  const { call, root } = workspaceWith({
+    ["أبحاث/résumé.md".normalize("NFD")]: "one",
+    "9.41\u202fAM.txt": "two",
+  });
+  expect(await call(readFile, { path: "أبحاث/résumé.md" })).toBe("1\tone");
+  expect(await call(readFile, { path: "9.41 AM.txt" })).toBe("1\ttwo");
+  await call(writeFile, { path: "أبحاث/résumé.md", content: "three" });
+  expect(readdirSync(root, { recursive: true })).toHaveLength(3);
+});
+
+test("a link that is found by its look is still judged by where it leads", async () => {
+  const { call, root } = workspaceWith({});
+  symlinkSync(tempFolder({ "a.txt": "outside" }), join(root, "é".normalize("NFD")));
+  await expect(call(readFile, { path: "é/a.txt" })).rejects.toThrow("outside the workspace");
+});
+
+test("a search names a file in an older encoding, whose words it cannot find", async () => {
+  const { call } = workspaceWith({ "menu.csv": Buffer.from("crème brûlée", "latin1") });
+  expect(await call(searchFiles, { query: "brûlée" })).toMatch(
+    /No match in 1 file\..*Not all UTF-8.*menu\.csv/s,
+  );
+});
+
+test("a page with no text among others is not passed off as blank", async () => {
+  const { call } = workspaceWith({ "a.pdf": pdfOf("Terms", "") });
+  expect(await call(readFile, { path: "a.pdf" })).toMatch(/Page 2\n\d+\t\[No text/);
+});
