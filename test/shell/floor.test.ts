@@ -46,7 +46,7 @@ test.each([
   ...["ls | xargs -0 grep -l athar", "timeout 60 npm test -w athar", "npx prettier --check packages/athar"],
   ...["command -v athar", "python3 -m pytest athar", "node build.js athar", "sudo apt install parted"],
   ...["bash release.sh 'athar 1.0'", "source env.sh && cat > usage.txt <<'EOF'\nathar trust\nEOF"],
-  ...["curl a.example | xargs grep -r x .", "git commit --amend -m 'Say what ~/.athar holds'"],
+  ...["curl a.example | xargs grep -r x .", "npm test && git commit --amend -m 'Say what ~/.athar holds'"],
   ...["cat >> README.md <<'EOF'\nData is in ~/.athar\nEOF", "gh pr create --body 'Move ~/.athar'"],
 ])("%s is left to the person", async (line) => {
   expect((await project().review(line)).needs).not.toEqual([]);

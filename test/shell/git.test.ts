@@ -48,6 +48,7 @@ test("past commits, which may hold a secret that is gone now, are shown only by 
     "git log -G KEY=a",
     "git diff '*nv'",
     "git show README.md --",
+    "git log -p --date README.md",
     "git diff -U '*nv' README.md",
   ])
     expect(await actions(line), line).toEqual([`shell-line:${line}`]);

@@ -160,7 +160,7 @@ describe("nothing grants a line that", () => {
     expect(await project({ "app/src/-delete": "" }).actions("cd src && find *")).toEqual([null]);
   });
 
-  test("comes back in through /proc, which leads elsewhere for the command than for Athar", async () => {
+  test("comes back in through a link outside, as /proc/self/cwd does", async () => {
     const { actions, user, workspace } = project();
     symlinkSync(workspace, join(user, "cwd"));
     expect(await actions(`cat ${user}/cwd/README.md`)).toEqual([null]);

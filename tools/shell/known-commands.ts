@@ -27,11 +27,11 @@ export interface KnownCommand {
 const PLAIN_NAME = /^[\w./:-]+$/;
 const SEARCH_VALUES = "-A -B -C -m -e --max-count --context";
 const GIT_DIFF =
-  "--stat --shortstat --numstat --name-only --name-status --patch --no-patch --color --no-color --word-diff --unified --diff-filter";
+  "--stat --shortstat --numstat --name-only --name-status --patch --no-patch --color --no-color --word-diff --unified";
 const GIT_HISTORY: KnownCommand = {
   flags: "pswi",
-  options: `${GIT_DIFF} --oneline --graph --decorate --all --format --pretty --date --reverse --follow --merges --no-merges --first-parent --abbrev-commit`,
-  valued: "-n -U -S -G --max-count --since --until --author --grep",
+  options: `${GIT_DIFF} --oneline --graph --decorate --all --format --pretty --reverse --follow --merges --no-merges --first-parent --abbrev-commit`,
+  valued: "-n -U -S -G --max-count --since --until --author --grep --date --diff-filter",
 };
 const READER: KnownCommand = {};
 const NO_OPERANDS: KnownCommand = { operands: "none" };
@@ -100,7 +100,7 @@ export const KNOWN_COMMANDS = new Map<string, KnownCommand>(
     "git diff": {
       flags: "pwb",
       options: `${GIT_DIFF} --cached --staged --check`,
-      valued: "-U",
+      valued: "-U --diff-filter",
       // Outside a repository it compares two folders, tracked or not.
       descends: (_options, folders) => folders > 1,
     },

@@ -12,8 +12,6 @@ import { recognise, type Usage } from "./usage.ts";
 
 const MAX_NESTED_SCRIPTS = 8;
 const MAX_SHOWN = 200;
-/** Commands whose messages and here-documents are only text, in which naming a place does not touch it. */
-const TAKES_PROSE = /^(git|gh|glab|cat|tee|echo|printf|cd|mkdir)$/;
 
 /**
  * What must be granted for a line to run without asking. There are three answers:
@@ -59,12 +57,12 @@ function exactly(source: string): Need {
 function coverOf(line: Line, reach: Reach, searchPath: string[]): Need[] | undefined {
   enforceFloor(line, reach.places);
   if (line.unreadable) reach.object(`it has ${line.unreadable}`);
-  const prose = line.commands.every(({ words }) => TAKES_PROSE.test(words[0]?.value ?? ""));
+  const prose = line.commands.every(takesProse);
   for (const { text, folders } of line.inputs) reach.mentions(text, folders, { writes: false, prose });
 
   const usages = line.commands.map(({ words }) => recognise(words));
   const needs = [
-    ...line.commands.map((command, at) => commandNeed(command, usages[at], reach, searchPath, prose)),
+    ...line.commands.map((command, at) => commandNeed(command, usages[at], reach, searchPath)),
     ...line.redirections.map((redirection) => redirectionNeed(redirection, reach)),
   ];
   // Patterns were matched against the files as they are now: `touch ./--pre=sh; rg x *` would differ.
@@ -81,14 +79,13 @@ function commandNeed(
   usage: Usage | undefined,
   reach: Reach,
   searchPath: string[],
-  prose: boolean,
 ): Need | undefined {
   const isText = usage?.name === "echo";
   if (command.words.some(({ certainty }) => certainty === "unknown" || (certainty === "output" && !isText))) {
     reach.object("it has a word that is computed as it runs");
   }
   if (!usage) {
-    checkUnknown(command, reach, prose);
+    checkUnknown(command, reach);
     return undefined;
   }
   if (!checkKnown(usage, command.folders, reach)) return undefined;
@@ -103,11 +100,10 @@ function commandNeed(
 }
 
 /** Any word of an unknown command may be a path, or hold one, and be written to. */
-function checkUnknown(
-  { words: [name, ...args], folders, piped }: Invocation,
-  reach: Reach,
-  prose: boolean,
-): void {
+function checkUnknown(command: Invocation, reach: Reach): void {
+  const [name, ...args] = command.words;
+  const { folders, piped } = command;
+  const prose = takesProse(command);
   if (name?.pattern) reach.object("its command is a pattern");
   for (const word of args) {
     // `/error/p` is a sed script, not a path: `mentions` tells them apart by looking.
@@ -120,6 +116,11 @@ function checkUnknown(
   for (const { value } of echoed[0]?.value === "echo" ? echoed.slice(1) : []) {
     reach.mentions(value, folders, { writes: true, prose });
   }
+}
+
+/** Whether its messages and here-documents are only text, in which naming a place does not touch it. */
+function takesProse({ words }: Invocation): boolean {
+  return /^(git|gh|glab|cat|tee|echo|printf|cd|mkdir)$/.test(words[0]?.value ?? "");
 }
 
 /** @returns whether the operands are of the kind that a grant for the command covers. */
