@@ -2,14 +2,16 @@ import { defineConfig } from "vitest/config";
 
 /** Tests that open no home's database, so that running them again would show nothing. */
 const STORE_NOTHING = [
-  "test/{config,files,mcp,shell,web}{,/!(through-the-agent)}.test.ts",
+  "test/{config,dashboard,docs,files,mcp,shell,web}{,/!(through-the-agent)}.test.ts",
   "test/channels/{format,mail-reading,service,transports}.test.ts",
+  "test/chat/{editor,markdown}.test.ts",
+  "test/cli/{completion,config}.test.ts",
   "test/server/project-file.test.ts",
   "test/traces/redact.test.ts",
 ];
 
 /** Tests that count SQLite's commits or read its file. */
-const SQLITE_ALONE = ["test/crash/{kill,freeze,full-disk}.test.ts", "test/checkpoints/group-commit.test.ts"];
+const SQLITE_ALONE = ["test/crash/{kill,freeze,full-disk}.test.ts", "test/checkpoints/group-commit.test.ts", "test/cli/backup.test.ts"];
 
 export default defineConfig({
   test: {
