@@ -10,8 +10,12 @@ const STORE_NOTHING = [
   "test/traces/redact.test.ts",
 ];
 
-/** Tests that count SQLite's commits or read its file. */
-const SQLITE_ALONE = ["test/crash/{kill,freeze,full-disk}.test.ts", "test/checkpoints/group-commit.test.ts", "test/cli/backup.test.ts"];
+/** Tests that count SQLite's commits, or use its file or its reader thread. */
+const SQLITE_ALONE = [
+  "test/crash/{kill,freeze,full-disk}.test.ts",
+  "test/checkpoints/{group-commit,scans}.test.ts",
+  "test/cli/backup.test.ts",
+];
 
 export default defineConfig({
   test: {

@@ -12,7 +12,7 @@ const SECONDS = Number(process.argv[2] ?? 20);
 const WARM_UP_SECONDS = 10;
 const MODEL_MS = 1000;
 /** The first leaves the processors idle, so it shows the delay that Athar adds. The second asks for all there is. */
-const USERS = [16, 256];
+const USERS = [16, 128];
 const MS_PER_TICK = 10;
 
 /** Of the server's main process and all its children, ended or not. */

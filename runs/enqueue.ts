@@ -28,8 +28,9 @@ export interface NewRun {
 
 let lastPosition = 0;
 
-function nextPosition(): number {
-  lastPosition = Math.max(lastPosition + 1, Date.now() * 1000);
+/** By the clock, but always behind `last`, which another machine's clock may have placed. */
+function nextPosition(last?: Run): number {
+  lastPosition = Math.max(lastPosition + 1, Date.now() * 1000, (last?.position ?? 0) + 1);
   return lastPosition;
 }
 
@@ -79,7 +80,7 @@ export function enqueueRun(store: Store, order: NewRun): Promise<Run> {
       request: order.request,
       metadata: order.metadata ?? {},
       outcome: null,
-      position: order.first ? -nextPosition() : nextPosition(),
+      position: order.first ? -nextPosition() : nextPosition(ahead.at(-1)),
       not_before: order.afterSeconds ? now + Math.round(order.afterSeconds * 1000) : 0,
       owner: sender.worker ?? null,
       epoch: 0,

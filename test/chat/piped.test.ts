@@ -2,16 +2,16 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { athar } from "../support/cli.ts";
-import { tempFolder, tempHome } from "../support/home.ts";
+import { type HomeOptions, ON_SQLITE, tempFolder, tempHome } from "../support/home.ts";
 import { modelServer } from "../support/model-server.ts";
 import type { Script } from "../support/scripted-model.ts";
 
 const WRITE = { toolCalls: [{ name: "write_file", args: { path: "note.txt", content: "hello" } }] };
 const GARBAGE = "not a database, ".repeat(500);
 
-async function chatWith(script: Script, config: object = {}) {
+async function chatWith(script: Script, config: object = {}, options: HomeOptions = {}) {
   const model = await modelServer(script);
-  const home = tempHome({ config: { ...model.config, verify: "never", ...config } });
+  const home = tempHome({ ...options, config: { ...model.config, verify: "never", ...config } });
   const cwd = tempFolder();
   const run = (...args: string[]) => athar(home, args, { cwd });
   return {
@@ -93,7 +93,7 @@ test("a folder whose session was deleted starts a new one", async () => {
 });
 
 test("with a corrupt database the chat goes on in memory and writes nothing, while other commands fail", async () => {
-  const { chat, run, home, model } = await chatWith([WRITE, "Written."]);
+  const { chat, run, home, model } = await chatWith([WRITE, "Written."], {}, ON_SQLITE);
   writeFileSync(home.databaseFile, GARBAGE);
   const { code, stdout, stderr } = await chat("write it\n/approve always\n/approve\n/handoff\n");
   expect(code).toBe(0);
@@ -121,7 +121,7 @@ test("with a corrupt database the chat goes on in memory and writes nothing, whi
 });
 
 test("an unattended chat does not spend past a daily limit that it cannot see", async () => {
-  const { chat, home, model } = await chatWith([], { limits: { day_usd: 1 } });
+  const { chat, home, model } = await chatWith([], { limits: { day_usd: 1 } }, ON_SQLITE);
   writeFileSync(home.databaseFile, GARBAGE);
   expect(await chat("hi\n")).toMatchObject({ code: 1, stderr: expect.stringContaining("limits.day_usd") });
   expect(model.requests).toEqual([]);

@@ -35,13 +35,13 @@ test("deleting a profile needs confirming, leaves no row of it in any table, and
 
   expect(await profile("delete", "first", "--yes")).toMatchObject({ code: 0 });
   const left = Object.entries(await tables()).filter(
-    ([name, rows]) => rows.length > 0 && !name.startsWith("message_index_"),
+    ([name, rows]) => rows.length > 0 && !/^message_index_|migrations$/.test(name),
   );
   expect(Object.fromEntries(left)).toEqual({
-    migrations: expect.anything(),
     api_keys: [expect.objectContaining({ profile: "default" })],
   });
-  expect((await sql`select rowid from message_index('zebra')`.execute(database.sql)).rows).toEqual([]);
+  const indexed = database.dialect === "sqlite" ? sql`message_index('zebra')` : sql`message_index`;
+  expect((await sql`select 1 from ${indexed}`.execute(database.sql)).rows).toEqual([]);
   expect([home.profileNames(), home.activeProfile]).toEqual([["default", "second"], "default"]);
   expect((await first.request("GET /v1/sessions")).status).toBe(401);
   expect((await request("GET /v1/sessions")).status).toBe(200);

@@ -7,7 +7,7 @@ import { listModels } from "../../models/list.ts";
 import { resolveRoute } from "../../models/route.ts";
 import { Profiles } from "../../store/profile.ts";
 import { athar } from "../support/cli.ts";
-import { tempHome } from "../support/home.ts";
+import { ON_SQLITE, tempHome } from "../support/home.ts";
 import { modelServer } from "../support/model-server.ts";
 
 const READY = { toolCalls: [{ name: "ready" }] };
@@ -115,7 +115,7 @@ test("doctor reports every fault at once", async () => {
 });
 
 test("doctor still runs when the configuration and the database are both broken", async () => {
-  const home = tempHome({ config: { modle: "a/b" } });
+  const home = tempHome({ ...ON_SQLITE, config: { modle: "a/b" } });
   writeFileSync(home.databaseFile, "garbage ".repeat(999), { mode: 0o644 });
   const { code, stdout } = await athar(home, ["doctor"]);
   expect(code).toBe(1);
