@@ -72,11 +72,14 @@ test("calls of one step are decided one by one, and a denial's reason reaches th
 test("of two answers one wins, the other is told so, and a later request is untouched", async () => {
   const { say, store, carry, workspace } = await agent([sh("echo x >> log"), sh("touch next")]);
   const [{ id }] = (await say("go")).approvals;
-  const [first, second] = await Promise.allSettled([
+  const answers = await Promise.allSettled([
     decide(store, id, { type: "approve" }, TESTER),
     decide(store, id, { type: "approve" }, { surface: "telegram", by: "42" }),
   ]);
-  expect(second.reason.message).toBe("That request was already approved by tester on cli.");
+  const [first, second] = answers.toSorted((a, b) => a.status.localeCompare(b.status));
+  expect(second.reason.message).toMatch(
+    /^That request was already approved by (tester on cli|42 on telegram)\.$/,
+  );
   expect((await carry(first.value.run)).approvals).toHaveLength(1);
   await expect(decide(store, id, { type: "approve" }, TESTER)).rejects.toThrow("already approved");
   expect(await store.calls.waiting()).toHaveLength(1);
