@@ -19,7 +19,8 @@ export interface AgentContext extends StoreContext {
 
 /** The home folder, and the profile that this command is for. */
 export function locate(command: Command): { home: Home; profileName: string } {
-  const home = new Home(process.env);
+  // A copy, since a hosted project adds its own keys to the environment, and they are no profile's to use.
+  const home = new Home({ ...process.env });
   return { home, profileName: home.chooseProfile(command.optsWithGlobals().profile) };
 }
 

@@ -6,11 +6,8 @@ import { runFinalizations } from "../sessions/finalization/work.ts";
 import type { Store } from "../store/store.ts";
 import { guardedFetch } from "../tools/web/guarded-fetch.ts";
 import { runAlerts } from "../traces/alerts/watch.ts";
-import { runExporters } from "../traces/export/send.ts";
 import type { BackgroundLoop } from "./gateway.ts";
 import { note } from "./output.ts";
-
-const exportTraces: BackgroundLoop = (store, profile, signal) => runExporters(store, profile, signal, note);
 
 const watchAlerts: BackgroundLoop = (store, profile, stop) => {
   const notify = (text: string, inside: Store): Promise<void> => tellOwner(inside, profile(), text);
@@ -19,11 +16,5 @@ const watchAlerts: BackgroundLoop = (store, profile, stop) => {
   );
 };
 
-/** What the gateway does for each profile, besides turns and the HTTP API's own loops. */
-export const BACKGROUND_LOOPS: BackgroundLoop[] = [
-  runChannels,
-  runFinalizations,
-
-  exportTraces,
-  watchAlerts,
-];
+/** What the gateway does for each profile, besides turns, exports and the HTTP API's own loops. */
+export const BACKGROUND_LOOPS: BackgroundLoop[] = [runChannels, runFinalizations, watchAlerts];

@@ -12,7 +12,10 @@ import { buildApp } from "../server/app.ts";
 import { runExpiry } from "../sessions/threads.ts";
 import { createDashboardLink } from "../store/dashboard.ts";
 import { AtharError, messageOf, UsageError } from "../store/errors.ts";
+import { Home } from "../store/home.ts";
+import { Profiles } from "../store/profile.ts";
 import type { Store } from "../store/store.ts";
+import { runExporters } from "../traces/export/send.ts";
 import { redactorFor } from "../traces/redact.ts";
 import type { AgentContext } from "./context.ts";
 import { type BackgroundLoop, runBackground } from "./gateway.ts";
@@ -67,16 +70,18 @@ function stopSignal(): AbortSignal {
 }
 
 export async function serve({ athar, store, profile }: AgentContext, options: ServeOptions): Promise<void> {
-  const log = (line: string): void => note(redactorFor(profile).text(line));
-  const logError = (error: unknown): void =>
-    log((!(error instanceof AtharError) && (error as Error)?.stack) || messageOf(error));
-
+  // Each profile as a project's graphs and their traces see it, with the project's variables to fall back on.
+  const inProject = new Profiles(new Home(process.env));
   const project = options.config === undefined ? undefined : readProjectFile(options.config);
   if (!project && existsSync("langgraph.json"))
     note("This folder's graphs are not served. To host them: athar serve --config langgraph.json");
   if (project?.missingEnvFile)
     note(`${project.missingEnvFile} does not exist, so graphs get only this environment.`);
-  const graphs = project ? await loadProject(project, (name) => athar.profile(name)) : [];
+  const graphs = project ? await loadProject(project, (name) => inProject.get(name)) : [];
+  const redactor = redactorFor(inProject.get(profile.name));
+  const log = (line: string): void => note(redactor.text(line));
+  const logError = (error: unknown): void =>
+    log((!(error instanceof AtharError) && (error as Error)?.stack) || messageOf(error));
   for (const graph of graphs) athar.worker.host(graph);
   const catalog = new Catalog(athar.agent, graphs);
   // One graph's stray promise must not stop everyone's runs.
@@ -101,6 +106,7 @@ export async function serve({ athar, store, profile }: AgentContext, options: Se
     (store, _profile, signal) => runSchedules(store, catalog, signal),
     runWebhooks,
     runExpiry,
+    (store, _profile, signal) => runExporters(store, () => inProject.get(store.profile), signal, note),
     ...BACKGROUND_LOOPS,
   ];
   stop.addEventListener("abort", () => app.server.close());

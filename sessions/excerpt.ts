@@ -1,7 +1,4 @@
-/** At most `limit` characters from the start, never ending in half of a surrogate pair. */
-export function head(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
+import { head } from "../traces/format.ts";
 
 /** The start and the end, which is where a long message says what it is and what came of it. */
 export function headAndTail(text: string, limit: number): string {

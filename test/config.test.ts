@@ -20,6 +20,8 @@ test.each([
   ["providers:\n  x: { api_key: hunter2 }\n", /"api_key_env"\? It names a variable, .* goes in .env.$/],
   ["\nmodel: “a/b”\n", "config.yaml:2: curly quotes"],
   ["model:a/b\n", "with a space after the colon"],
+  ["```yaml\nplan: auto\n```\n", 'config.yaml:1: this line is not "key: value"'],
+  ["plan: auto\n  verify: auto\n", "config.yaml:1: this reads as two keys"],
   ["plan: false\n", /auto, always, never.$/],
   ["fallbacks: a/b\n", "Write a list"],
   ["---\nplan: auto\n---\n", 'config.yaml:3: "---" starts a second document'],

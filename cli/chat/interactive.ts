@@ -28,11 +28,14 @@ export class Interactive implements Frontend {
 
   async drive(chat: Chat, unsent: string[]): Promise<void> {
     const { store, visitor } = chat.place;
+    // The prompt is already up, so a paste must be marked as one from now on. Keys wait for the history.
+    this.releaseKeyboard ??= captureKeyboard(this.onStroke);
+    process.stdin.pause();
     this.history.unshift(...(await historyOf(store, visitor.surface.id)));
+    process.stdin.resume();
     this.chat = chat;
     // Not sent again unasked: the user has just been told what is different now.
     this.editor.text = [...unsent, this.editor.text].filter(Boolean).join("\n");
-    this.releaseKeyboard ??= captureKeyboard(this.onStroke);
     this.view.onStanding = () => this.followStanding(chat);
     this.followStanding(chat);
     this.view.paint();

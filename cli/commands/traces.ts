@@ -100,7 +100,7 @@ function prune(options: { olderThan: number; json?: boolean }, command: Command)
       options,
       await pruneBefore(store, Date.now() - options.olderThan * DAY_MS),
       ({ traces, sessions }) =>
-        `Deleted ${formatCount(traces, "trace")} older than ${formatCount(options.olderThan, "day")}, and the past checkpoints of ${formatCount(sessions, "idle session")}. Messages and spend are kept.`,
+        `Deleted ${formatCount(traces, "trace")} older than ${formatCount(options.olderThan, "day")}, and their checkpoints in ${formatCount(sessions, "session")}. Messages and spend are kept.`,
     );
   });
 }

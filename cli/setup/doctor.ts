@@ -3,12 +3,16 @@ import { join } from "node:path";
 import { relayStatus } from "../../channels/status.ts";
 import { openTransport } from "../../channels/transports.ts";
 import { OFFLINE, resolveRoute, routeName } from "../../models/route.ts";
+import { workspaceFor } from "../../nodes/open-turn.ts";
 import { counted } from "../../sessions/labels.ts";
+import { readBriefingFile } from "../../sessions/memory/briefing.ts";
+import { type BriefingFileName, BUDGETS } from "../../sessions/memory/file.ts";
 import type { ChannelConfig } from "../../store/config/channels.ts";
 import type { Database } from "../../store/database.ts";
 import { messageOf } from "../../store/errors.ts";
 import type { Home } from "../../store/home.ts";
 import { type Profile, Profiles } from "../../store/profile.ts";
+import type { Session } from "../../store/sessions.ts";
 import { checkDatabase } from "../../store/sqlite/backup.ts";
 import { Store } from "../../store/store.ts";
 import { McpServers } from "../../tools/mcp/servers.ts";
@@ -81,14 +85,14 @@ function toolChecks(profile: Profile, isLive: boolean): Check[] {
     checks.push([
       "search",
       () =>
-        hasKey
-          ? ok(`${engine} is set up; not called.`)
-          : failed(`Put ${variable}=… in ${profile.folder}/.env`),
+        hasKey ? ok(`${engine} is set up; not called.`) : failed(`Set ${variable} in ${profile.folder}/.env`),
     ]);
   }
   const { workspace } = gateway;
   if (workspace) {
-    const isFolder = (): boolean | undefined => statSync(workspace, { throwIfNoEntry: false })?.isDirectory();
+    // As a turn finds it: "~" is the user's home, and a relative path starts at the profile's folder.
+    const isFolder = (): boolean =>
+      statSync(String(workspaceFor({ origin: "http" } as Session, profile))).isDirectory();
     checks.push([
       "workspace",
       () => (isFolder() ? ok(workspace) : failed(`${workspace} is not a folder. Correct gateway.workspace.`)),
@@ -110,7 +114,7 @@ async function gatewayChecks(store: Store, profile: Profile): Promise<Check[]> {
       )
     : ok(`${counted(jobs.pending, "session")} waiting to be read.`);
   return [
-    ["memory", () => memory],
+    ["memory", () => unreadMemory(profile.folder) ?? memory],
     ["gateway", () => (gateway ? ok(`Running as ${gateway}.`) : stopped)],
     ...channels.map(
       ({ id, state, problem, allowed }): Check => [
@@ -177,4 +181,11 @@ export async function examine(home: Home, profileName: string, isLive: boolean):
   } finally {
     await database?.close();
   }
+}
+
+/** @throws UsageError for a file that is not UTF-8. */
+function unreadMemory(folder: string): Result | undefined {
+  const names = Object.keys(BUDGETS) as BriefingFileName[];
+  const [long] = names.filter((name) => readBriefingFile(folder, name).length > BUDGETS[name]);
+  return long && warning(`Only the first ${BUDGETS[long]} characters of ${long} are read. Shorten it.`);
 }

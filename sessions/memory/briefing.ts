@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readTextIfPresent } from "../../store/home.ts";
 import type { Profile } from "../../store/profile.ts";
 import type { Session } from "../../store/sessions.ts";
-import { head } from "../excerpt.ts";
+import { head } from "../../traces/format.ts";
 import { type BriefingFileName, BUDGETS, MEMORY_FILES } from "./file.ts";
 
 const ABOUT_MEMORY =

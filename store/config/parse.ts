@@ -16,6 +16,10 @@ const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
   DUPLICATE_KEY: "this key is written twice. Keep one, or merge the two.",
   MULTIPLE_DOCS: '"---" starts a second document here. Remove that line.',
   TAB_AS_INDENT: "Tabs are not allowed as indentation. Use spaces.",
+  MULTILINE_IMPLICIT_KEY:
+    'this line is not "key: value", with an ordinary space after the colon. Mend or remove it.',
+  BLOCK_AS_IMPLICIT_KEY:
+    'this reads as two keys on one line. Check the next line\'s indent, and quote a value that holds ": ".',
   BAD_DQ_ESCAPE: "a backslash in double quotes starts an escape. Use single quotes.",
 };
 

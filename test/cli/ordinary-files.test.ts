@@ -54,3 +54,21 @@ test("piped input that loses letters says so", async () => {
   const { stderr } = await athar(tempHome(), ["run", "hi"], { input: Buffer.from("café", "latin1") });
   expect(stderr).toContain("not all UTF-8");
 });
+
+test.each([
+  [utf16("Be brief."), "SOUL.md is not UTF-8"],
+  ["x".repeat(8001), "Only the first 8000 characters of SOUL.md"],
+])("doctor names a memory file that the model would not get whole", async (content, finding) => {
+  const home = tempHome();
+  writeFileSync(join(home.profileFolder("default"), "SOUL.md"), content);
+  expect((await athar(home, ["doctor", "--offline"])).stdout).toContain(finding);
+});
+
+test("doctor finds gateway.workspace where a turn does", async () => {
+  const home = tempHome({
+    config: { gateway: { workspace: "~/my docs" } },
+    env: { HOME: tempFolder({ "my docs/a": "" }) },
+  });
+  const { json } = await athar(home, ["doctor", "--offline", "--json"]);
+  expect(json).toContainEqual({ id: "workspace", status: "ok", message: "~/my docs" });
+});

@@ -101,7 +101,7 @@ test("a mistyped command gets a suggestion, and nothing goes to a model", async 
   const { home, model } = await setting([]);
   expect(await athar(home, ["sesions", "list"])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("Did you mean sessions?"),
+    stderr: expect.stringContaining('Did you mean "sessions"?'),
   });
   expect(model.requests).toEqual([]);
 });

@@ -87,7 +87,7 @@ test("Ctrl+C cancels only the turn and keeps its text; when idle it ends the ses
 test("requests are answered one by one, each with a short line", async () => {
   const terminal = await chat([{ toolCalls: [write("a.txt"), write("b.txt")] }, "Done."]);
   terminal.enter("write");
-  await terminal.shows(/\+hello[\s\S]*\[y\] approve once.*1 more/);
+  await terminal.shows(/\+hello[\s\S]*\[y\] approve once[\s\S]*1 more/);
   terminal.enter("yes");
   await terminal.shows(/Approved write_file[\s\S]*Approval needed[\s\S]*\[n\] deny/);
   terminal.enter("n one is enough");
@@ -210,4 +210,14 @@ test("with a corrupt database, a person at the terminal is told and can go on", 
   terminal.press("C-d");
   await terminal.shows("exit 0");
   expect(readFileSync(home.databaseFile, "utf8")).toBe("garbage ".repeat(999));
+});
+
+test("at a terminal, deleting a session names it and asks first", async () => {
+  const home = tempHome();
+  const { session_id } = (await athar(home, ["run", "the audit", "--json"], { cwd: tempFolder() })).json;
+  const terminal = openTerminal(home, { args: ["sessions", "delete", session_id[0]] });
+  await terminal.shows('Delete "the audit" for good');
+  terminal.press("Enter");
+  await terminal.shows("Nothing was deleted.");
+  expect((await athar(home, ["sessions", "list", "--json"])).json).toHaveLength(1);
 });
