@@ -24,9 +24,12 @@ export async function copyHome(
   home: Home,
   onCopied: (table: string, rows: number) => void,
 ): Promise<Record<string, number>> {
-  if (!home.databaseUrl) throw new UsageError("Set ATHAR_DATABASE_URL to the PostgreSQL database to copy into.");
+  if (!home.databaseUrl)
+    throw new UsageError("Set ATHAR_DATABASE_URL to the PostgreSQL database to copy into.");
   if (!existsSync(home.databaseFile)) {
-    throw new UsageError(`There is no ${home.databaseFile} to copy. Set ATHAR_HOME to the folder that has it.`);
+    throw new UsageError(
+      `There is no ${home.databaseFile} to copy. Set ATHAR_HOME to the folder that has it.`,
+    );
   }
   const source = await openSqlite(home.databaseFile);
   let target: Database | undefined;

@@ -17,7 +17,11 @@ async function take(store: Store, name: string, owner: string): Promise<number |
 }
 
 /** Renews until `over` aborts, and aborts it when the duty has passed on or is about to lapse unrenewed. */
-async function keep(renew: () => Promise<number | undefined>, until: number, over: AbortController): Promise<void> {
+async function keep(
+  renew: () => Promise<number | undefined>,
+  until: number,
+  over: AbortController,
+): Promise<void> {
   const giveUpBefore = (time: number): NodeJS.Timeout =>
     setTimeout(() => over.abort(), time - HEARTBEAT_MS / 2 - Date.now());
   let deadline = giveUpBefore(until);

@@ -37,7 +37,10 @@ export class Worker {
   private loops?: Promise<unknown>;
   private heartbeat?: NodeJS.Timeout;
 
-  constructor(private readonly database: Database, private readonly profileOf: (name: string) => Profile) {
+  constructor(
+    private readonly database: Database,
+    private readonly profileOf: (name: string) => Profile,
+  ) {
     this.queue = new Queue(database, this.id);
   }
 
@@ -103,7 +106,11 @@ export class Worker {
     for (let passed = 0; !this.stopping.signal.aborted; ) {
       const room = RUNS_AT_ONCE - this.attempts.size - this.claiming.size;
       const limit = room > 0 ? Math.min(room, CLAIMS_AT_ONCE) : CLAIMS_AT_ONCE;
-      const tickets = await this.queue.startable({ graphIds, sessions, delegatedOnly: room <= 0 }, limit, passed);
+      const tickets = await this.queue.startable(
+        { graphIds, sessions, delegatedOnly: room <= 0 },
+        limit,
+        passed,
+      );
       const claims = tickets.map((ticket) => this.claimOnce(ticket));
       // None may still be under way when the worker stops.
       await Promise.allSettled(claims);
@@ -134,7 +141,9 @@ export class Worker {
     const obstacle = await obstacleTo(ticket, new Store(this.database, ticket.profile), this.profileOf);
     if (obstacle && !this.leftToOthers.has(obstacle)) {
       this.leftToOthers.set(obstacle, true);
-      this.onError(new AtharError(`Run ${ticket.id}, and any like it, waits for another gateway. ${obstacle}`));
+      this.onError(
+        new AtharError(`Run ${ticket.id}, and any like it, waits for another gateway. ${obstacle}`),
+      );
     }
     return obstacle !== undefined;
   }
@@ -187,7 +196,9 @@ export class Worker {
 
   /** One of this worker's own is an orphan if its claim was committed but the answer was lost with the connection. */
   private isOrphan(holder: Holder): boolean {
-    return holder.owner === this.id ? holder.status === "running" && !this.isAtWorkOn(holder.id) : isGone(holder);
+    return holder.owner === this.id
+      ? holder.status === "running" && !this.isAtWorkOn(holder.id)
+      : isGone(holder);
   }
 
   private async renew(): Promise<void> {

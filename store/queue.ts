@@ -46,7 +46,11 @@ export class Queue {
     return sql<SqlBool>`(runs.owner is null or (runs.owner = ${this.owner} and runs.status = 'pending'))`;
   }
 
-  startable({ graphIds, sessions, delegatedOnly }: Appetite, limit: number, offset: number): Promise<Ticket[]> {
+  startable(
+    { graphIds, sessions, delegatedOnly }: Appetite,
+    limit: number,
+    offset: number,
+  ): Promise<Ticket[]> {
     let query = this.sql
       .selectFrom("runs")
       .select(TICKET)

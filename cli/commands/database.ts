@@ -8,7 +8,9 @@ export function register(program: Command): void {
     .command("database")
     .description("move to PostgreSQL, for several machines")
     .command("copy")
-    .description("copy this home's SQLite file, with every profile, into the empty database at ATHAR_DATABASE_URL")
+    .description(
+      "copy this home's SQLite file, with every profile, into the empty database at ATHAR_DATABASE_URL",
+    )
     .option(...JSON_OPTION)
     .action(async (options: { json?: boolean }, command: Command) => {
       const { home } = locate(command);
@@ -18,7 +20,8 @@ export function register(program: Command): void {
       printData(
         options,
         { from: home.databaseFile, to: home.databaseLabel, rows, tables },
-        ({ from, to }) => `Copied and checked ${rows} rows in ${to}. ${from} is kept, and not used while ATHAR_DATABASE_URL is set.`,
+        ({ from, to }) =>
+          `Copied and checked ${rows} rows in ${to}. ${from} is kept, and not used while ATHAR_DATABASE_URL is set.`,
       );
     });
 }

@@ -33,7 +33,8 @@ export function explainFailure(error: unknown, label: string): unknown {
   const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
   const [, Kind, advice] = CURES.find(([codes]) => codes.test(code)) ?? [];
   if (Kind) return new Kind(`The database ${label} ${advice} (${cause}).`);
-  if (code === "54000") return new UsageError(`An id, name or key is too long. Keep it under 2,000 bytes (${cause}).`);
+  if (code === "54000")
+    return new UsageError(`An id, name or key is too long. Keep it under 2,000 bytes (${cause}).`);
   return Object.assign(error as object, { detail: undefined });
 }
 
@@ -42,7 +43,11 @@ export function isLostConnection(error: unknown): boolean {
   return error instanceof StorageError && !(error instanceof ContendedError);
 }
 
-async function retrying<T>(kind: typeof StorageError, patienceMs: number, attempt: () => Promise<T>): Promise<T> {
+async function retrying<T>(
+  kind: typeof StorageError,
+  patienceMs: number,
+  attempt: () => Promise<T>,
+): Promise<T> {
   const deadline = performance.now() + patienceMs;
   for (let pause = 5; ; pause = Math.min(pause * 2, 250)) {
     try {

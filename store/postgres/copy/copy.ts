@@ -12,14 +12,19 @@ class Tally {
 
   add(rows: Row[]): void {
     const sorted = (_key: string, value: unknown): unknown =>
-      isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-    for (const row of rows) this.sum += createHash("sha256").update(JSON.stringify(row, sorted)).digest().readBigUInt64BE();
+      isJsonObject(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : value;
+    for (const row of rows)
+      this.sum += createHash("sha256").update(JSON.stringify(row, sorted)).digest().readBigUInt64BE();
     this.rows += rows.length;
   }
 }
 
 async function assertEmpty(target: Side, parts: Part[]): Promise<void> {
-  await sql`lock table ${sql.join(parts.map(({ name }) => sql.table(name)))} in exclusive mode`.execute(target.sql);
+  await sql`lock table ${sql.join(parts.map(({ name }) => sql.table(name)))} in exclusive mode`.execute(
+    target.sql,
+  );
   for (const { name } of parts) {
     const { rows } = await sql`select 1 from ${sql.table(name)} limit 1`.execute(target.sql);
     if (rows.length === 0) continue;
@@ -64,7 +69,9 @@ export function copyDatabase(
         counts[part.name] = rows;
         onCopied(part.name, rows);
       }
-      await sql`select setval(pg_get_serial_sequence('messages', 'number'), max(number)) from messages`.execute(writing);
+      await sql`select setval(pg_get_serial_sequence('messages', 'number'), max(number)) from messages`.execute(
+        writing,
+      );
       return counts;
     }),
   );

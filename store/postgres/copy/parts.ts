@@ -23,7 +23,8 @@ async function* pages(db: Kysely<unknown>, from: RawBuilder<unknown>, key: strin
   const columns = sql.join(key.map((column) => sql.ref(column)));
   let after = sql`true`;
   for (;;) {
-    const { rows } = await sql<Row>`select * from ${from} where ${after} order by ${columns} limit ${PAGE}`.execute(db);
+    const { rows } =
+      await sql<Row>`select * from ${from} where ${after} order by ${columns} limit ${PAGE}`.execute(db);
     const last = rows.at(-1);
     if (!last) return;
     after = sql`(${columns}) > (${sql.join(key.map((column) => last[column]))})`;
@@ -52,9 +53,15 @@ const checkpoints: Part = {
       for (const { key } of histories) {
         for (let before: { configurable?: Row } | undefined, more = true; more; ) {
           const rows: Row[] = [];
-          for await (const tuple of saver.list({ configurable: { thread_id: key } }, { before, limit: PAGE })) {
+          for await (const tuple of saver.list(
+            { configurable: { thread_id: key } },
+            { before, limit: PAGE },
+          )) {
             const { config, parentConfig, checkpoint, metadata } = tuple;
-            const parent = { ...config.configurable, checkpoint_id: parentConfig?.configurable?.checkpoint_id };
+            const parent = {
+              ...config.configurable,
+              checkpoint_id: parentConfig?.configurable?.checkpoint_id,
+            };
             rows.push({ parent, checkpoint, metadata });
             before = config;
           }
@@ -83,7 +90,11 @@ const writes: Part = {
     }
   },
   write: (target, rows) =>
-    insert(target, "checkpoint_writes", rows.map((row) => ({ ...row, blob: Buffer.from(String(row.blob)) }))),
+    insert(
+      target,
+      "checkpoint_writes",
+      rows.map((row) => ({ ...row, blob: Buffer.from(String(row.blob)) })),
+    ),
 };
 
 /** SQLite's index keeps no documents, so each message's terms are gathered from the index itself. */
@@ -103,11 +114,18 @@ const index: Part = {
     const isSource = database.dialect === "sqlite";
     if (isSource) for (const statement of GATHER_TERMS) await statement.execute(db);
     for await (const rows of pages(db, isSource ? sql`message_terms` : INDEXED_TERMS, ["number"])) {
-      yield rows.map(({ number, terms }) => ({ number, terms: withinTsvector(String(terms).split(" ")).sort() }));
+      yield rows.map(({ number, terms }) => ({
+        number,
+        terms: withinTsvector(String(terms).split(" ")).sort(),
+      }));
     }
   },
   write: (target, rows) =>
-    insert(target, "message_index", rows.map((row) => ({ ...row, terms: sql`array_to_tsvector(${row.terms}::text[])` }))),
+    insert(
+      target,
+      "message_index",
+      rows.map((row) => ({ ...row, terms: sql`array_to_tsvector(${row.terms}::text[])` })),
+    ),
 };
 
 /** Every table that the SQLite file has, parents first, so that a table added later is not forgotten here. */

@@ -40,7 +40,9 @@ async function threeGateways() {
   const models = { "local/test": { ...dearModel.config.models["local/test"], max_output_tokens: 1000 } };
   writeProfile(home, "capped", { config: { ...dearModel.config, models, limits: { day_usd: DAY_USD } } });
   const [key, cappedKey] = await Promise.all(
-    ["default", "capped"].map(async (name) => (await athar(home, ["-p", name, "keys", "create", "--json"])).json.key),
+    ["default", "capped"].map(
+      async (name) => (await athar(home, ["-p", name, "keys", "create", "--json"])).json.key,
+    ),
   );
   const gateways = await Promise.all([1, 2, 3].map(() => serve({ home, key })));
   const hold = () => {
@@ -97,7 +99,8 @@ test("a killed gateway, a frozen one and a crashed database lose no run, repeat 
   async function underLoad(fault: (victim: Gateway, heldRun: string) => Promise<unknown>) {
     const release = hold();
     begin("held");
-    const findHeld = () => rows("select id, owner from athar.runs where status = 'running' and request like '%held-%'");
+    const findHeld = () =>
+      rows("select id, owner from athar.runs where status = 'running' and request like '%held-%'");
     await expect.poll(findHeld).toHaveLength(1);
     const [{ id, owner }] = await findHeld();
     const lines = log().length;
@@ -113,7 +116,9 @@ test("a killed gateway, a frozen one and a crashed database lose no run, repeat 
   async function takenFrom(victim: Gateway, runId: string) {
     users.up = users.up.filter((gateway) => gateway !== victim);
     const theirs = `${victim.child.pid}:%`;
-    await expect.poll(() => rows("select 1 from athar.runs where id = $1 and owner not like $2", runId, theirs)).toHaveLength(1);
+    await expect
+      .poll(() => rows("select 1 from athar.runs where id = $1 and owner not like $2", runId, theirs))
+      .toHaveLength(1);
     await expect.poll(() => rows("select 1 from athar.duties where owner like $1", theirs)).toEqual([]);
   }
 
@@ -140,7 +145,14 @@ test("a killed gateway, a frozen one and a crashed database lose no run, repeat 
   const lines = log();
   for (const { text, status, values } of await Promise.all(work)) {
     const { messages } = values;
-    expect([text, status, ...messages.map(({ type }) => type)]).toEqual([text, "idle", "human", "ai", "tool", "ai"]);
+    expect([text, status, ...messages.map(({ type }) => type)]).toEqual([
+      text,
+      "idle",
+      "human",
+      "ai",
+      "tool",
+      "ai",
+    ]);
     // No effect repeated. A command that was cut off may not have run, and then the model is told so.
     const times = lines.filter((line) => line === text).length;
     expect(messages[2].content.startsWith("Outcome unknown") ? [0, 1] : [1]).toContain(times);
@@ -150,7 +162,9 @@ test("a killed gateway, a frozen one and a crashed database lose no run, repeat 
   const { input, output } = dearModel.counted;
   expect(output).toBeGreaterThan(0);
   expect((input + 4 * output) / 1e6).toBeLessThanOrEqual(DAY_USD);
-  const endings = await rows("select distinct outcome::json ->> 'stop_reason' as why from athar.runs where profile = 'capped'");
+  const endings = await rows(
+    "select distinct outcome::json ->> 'stop_reason' as why from athar.runs where profile = 'capped'",
+  );
   expect(endings.map(({ why }) => why).sort()).toEqual(["answer", "budget"]);
 
   for (const gateway of users.up) {
