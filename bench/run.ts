@@ -22,7 +22,9 @@ async function compare(only?: string): Promise<string> {
   for (const [name, measure] of Object.entries(COMPARISONS)) {
     if (only && name !== only) continue;
     progress(name);
-    rows.push(...(await measure()));
+    const measured = await measure();
+    if (!only) progress(`So far:\n${comparisonTable(measured)}`);
+    rows.push(...measured);
   }
   return comparisonTable(rows);
 }
@@ -35,7 +37,11 @@ if (part && !parts.includes(part)) {
 }
 
 for (const signal of ["SIGINT", "SIGTERM"]) {
-  process.once(signal, () => void Sandbox.closeAll().finally(() => process.exit(130)));
+  process.once(signal, () => {
+    // Requests fail as their servers stop, which must not cut the tidying short.
+    process.on("uncaughtException", () => {});
+    void Sandbox.closeAll().finally(() => process.exit(130));
+  });
 }
 const setting = machine();
 const tables = await (MEASUREMENTS[part ?? ""]?.(argument) ?? compare(part));

@@ -4,6 +4,7 @@ import { LeaseLostError, messageOf, NotFoundError, StorageError } from "../store
 import type { Outcome, Run } from "../store/run.ts";
 import { cancelTopic } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import { Redactor } from "../traces/redact.ts";
 import { EventLog } from "./events.ts";
 import { finishRun } from "./finish.ts";
 import { type ActiveRun, Cancelled, type HostedGraph, wasCancelled } from "./hosted-graph.ts";
@@ -39,7 +40,7 @@ export class Attempt {
 
   /** Aborts the run if it was cancelled, deleted or taken over. */
   async checkStanding(): Promise<void> {
-    const now = await this.active.store.runs.find(this.run.id);
+    const now = await this.active.store.runs.standing(this.run.id);
     if (now?.epoch !== this.run.epoch) this.abandon();
     else if (now.cancel) this.stopper.abort(new Cancelled());
   }
@@ -79,9 +80,10 @@ export class Attempt {
       if (wasCancelled(this.active)) return { stop_reason: "cancelled" };
       if (this.active.signal.aborted || isGraphDrained(error)) return undefined;
       if (error instanceof LeaseLostError || error instanceof StorageError) throw error;
+      const message = new Redactor().text(messageOf(error));
       return {
         stop_reason: "error",
-        error: { error: error instanceof Error ? error.name : "Error", message: messageOf(error) },
+        error: { error: error instanceof Error ? error.name : "Error", message },
       };
     }
   }
@@ -89,7 +91,7 @@ export class Attempt {
   private async finish(inside: Store, reached: Outcome): Promise<void> {
     const { run, lease } = this.active;
     // A cancel that came too late to stop the graph still must not leave a request open.
-    const { cancel } = await inside.runs.get(run.id);
+    const cancel = (await inside.runs.standing(run.id))?.cancel;
     if (cancel) await inside.calls.withdraw(run.session_id, "the turn was cancelled");
     // Nor the thread paused: the next attempt begins cancelled, and closes it.
     if (cancel === "interrupt" && reached.paused) return inside.runs.handBack(lease);

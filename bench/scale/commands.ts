@@ -19,7 +19,7 @@ const ARGUMENTS: Record<string, string[]> = {
   "sessions handoff": ["{session}"],
   "sessions compact": ["{spare}"],
   "sessions delete": ["{spare}"],
-  "memory forget": ["absent"],
+  "memory forget": ["{fact}"],
   "traces list": [
     "",
     "--search absent",

@@ -76,7 +76,14 @@ async function time(sites: [Site, Site], cases: Case[], samples: number, take = 
   const timings: Timing[] = [];
   for (const each of cases) {
     const taken: [Sample, Sample][] = [];
-    while (taken.length < samples) taken.push([await take(sites[0], each), await take(sites[1], each)]);
+    try {
+      while (taken.length < samples) taken.push([await take(sites[0], each), await take(sites[1], each)]);
+    } catch (error) {
+      // A new command or route may need arguments. That should not cost the other cases their minutes.
+      progress(`FAILED, and left out: ${each.name}: ${error}`);
+      process.exitCode = 1;
+      continue;
+    }
     const middle = (side: 0 | 1): Sample => ({
       ms: median(taken.map((pair) => pair[side].ms)),
       stallMs: median(taken.map((pair) => pair[side].stallMs)),

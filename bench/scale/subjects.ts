@@ -58,6 +58,10 @@ const SUBJECTS: Record<string, Maker> = {
   cron: (site) => fromCli(site, "cron add @yearly hi"),
   key: (site) => fromCli(site, "keys create"),
   profile: async (site, need) => fromCli(site, `profile create ${await need("new")}`).then(() => need("new")),
+  async fact({ sandbox }, need) {
+    sandbox.write("home/profiles/default/MEMORY.md", `- ${await need("new")}\n`);
+    return need("new");
+  },
   new: () => `n${randomUUID().slice(0, 8)}`,
   url: (site) => site.server.url,
   // The slowest search of those tried: twelve words that nearly every message holds.

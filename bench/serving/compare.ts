@@ -16,7 +16,7 @@ const WARM_UP_ROUNDS = 4;
  * Each job of `langgraphjs dev` sleeps for up to a second between looks at the queue, so more jobs start a run
  * sooner, until the looking itself is the cost. Each row is against the number that suits it best.
  */
-const DEV_JOBS = [10, 64, 256, 1024];
+const DEV_JOBS = [64, 256, 1024];
 
 type Pair = Record<"ours" | "theirs", number>;
 type Address = Parameters<typeof newUser>[0];
@@ -53,7 +53,7 @@ async function bareRoute(sandbox: Sandbox): Promise<Server> {
   return server;
 }
 
-const over = (peer: string, pair: Pair, target?: number): Comparison => ({
+const over = (peer: string, pair: Pair, target: number): Comparison => ({
   work: `Runs a second, ${USERS} clients`,
   peer,
   ...pair,
@@ -62,7 +62,7 @@ const over = (peer: string, pair: Pair, target?: number): Comparison => ({
   target,
 });
 
-const under = (peer: string, pair: Pair, target?: number): Comparison => ({
+const under = (peer: string, pair: Pair, target: number): Comparison => ({
   work: "Median `runs.wait`, one client",
   peer,
   ...pair,
@@ -79,7 +79,7 @@ function againstDev(athar: Address, jobs: number): Promise<Record<"waits" | "rat
     sandbox.onClose(dev.stop);
     await runsPerSecond(dev, USERS);
     // It keeps every run in memory and slows as they gather, so it is given few, and its waits are timed first.
-    const waits = await interleave(ROUNDS, { ours: () => medianWait(athar), theirs: () => medianWait(dev) });
+    const waits = await interleave(3, { ours: () => medianWait(athar), theirs: () => medianWait(dev) });
     const rates = await interleave(3, {
       ours: () => runsPerSecond(athar, USERS),
       theirs: () => runsPerSecond(dev, USERS),
@@ -113,7 +113,6 @@ export function compareServing(): Promise<Comparison[]> {
       over(busiest.peer, busiest.rates, 5),
       over("A bare Fastify route on `SqliteSaver`", rates, 2),
       under(promptest.peer, promptest.waits, 20),
-      ...trials.slice(0, 1).map(({ peer, waits }) => under(`${peer} (its default)`, waits)),
     ];
   });
 }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const CLI = resolve(import.meta.dirname, "../../node_modules/@langchain/langgraph-cli/dist/cli/cli.mjs");
 
-export async function freePort() {
+async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as { port: number };
