@@ -14,8 +14,13 @@ function commandRows(command: Command, path: string): string[] {
     return argument.required ? `<${name}>` : `[${name}]`;
   });
   const options = command.options.map(({ flags, description, argChoices, defaultValue }) => {
-    const notes = [argChoices?.join(", "), defaultValue !== undefined && defaultValue !== false && `default ${defaultValue}`].filter(Boolean);
-    return flags === "--json" ? "`--json`" : `\`${flags}\` ${description}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
+    const notes = [
+      argChoices?.join(", "),
+      defaultValue !== undefined && defaultValue !== false && `default ${defaultValue}`,
+    ].filter(Boolean);
+    return flags === "--json"
+      ? "`--json`"
+      : `\`${flags}\` ${description}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
   });
   const row = `| \`${cell([path, ...words].join(" "))}\` | ${cell(command.description())} | ${cell(options.join("<br>"))} |`;
   const below = command.commands.flatMap((child) => commandRows(child, `${path} ${child.name()}`));
@@ -30,13 +35,19 @@ function typeOf(schema: Schema): string {
 }
 
 function settingRows(schema: Schema, path: string[]): string[] {
-  const below = [schema, ...(schema.anyOf ?? [])].flatMap(({ properties = {}, additionalProperties: named }) => [
-    ...Object.entries(properties).flatMap(([key, child]) => settingRows(child as Schema, [...path, key])),
-    ...(typeof named === "object" ? settingRows(named, [...path, "NAME"]) : []),
-  ]);
+  const below = [schema, ...(schema.anyOf ?? [])].flatMap(
+    ({ properties = {}, additionalProperties: named }) => [
+      ...Object.entries(properties).flatMap(([key, child]) => settingRows(child as Schema, [...path, key])),
+      ...(typeof named === "object" ? settingRows(named, [...path, "NAME"]) : []),
+    ],
+  );
   if (!schema.description) return below;
-  const fallback = schema.default === undefined || below.length > 0 ? "" : `\`${JSON.stringify(schema.default)}\``;
-  return [`| \`${path.join(".")}\` | ${typeOf(schema)} | ${cell(fallback)} | ${cell(schema.description)} |`, ...below];
+  const fallback =
+    schema.default === undefined || below.length > 0 ? "" : `\`${JSON.stringify(schema.default)}\``;
+  return [
+    `| \`${path.join(".")}\` | ${typeOf(schema)} | ${cell(fallback)} | ${cell(schema.description)} |`,
+    ...below,
+  ];
 }
 
 /** The reference pages, by path. */

@@ -148,8 +148,16 @@ export class Spend extends Costs {
       .selectFrom("spend_totals")
       .select(["period", "key", "nanos", "uncertain_nanos"])
       .where("profile", "=", this.profile)
-      .where("period", "in", periods.map(({ period }) => period))
-      .where("key", "in", periods.map(({ key }) => key))
+      .where(
+        "period",
+        "in",
+        periods.map(({ period }) => period),
+      )
+      .where(
+        "key",
+        "in",
+        periods.map(({ key }) => key),
+      )
       .execute();
     return periods.map(({ period, key }) => {
       const total = totals.find((row) => row.period === period && row.key === key);

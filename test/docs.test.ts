@@ -9,21 +9,33 @@ import { parseConfig } from "../store/config/parse.ts";
 import { athar } from "./support/cli.ts";
 import { tempHome } from "./support/home.ts";
 
-const PAGES = ["README.md", ...readdirSync("docs").filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 function tokensOf(page, type) {
   const found = [];
-  marked.walkTokens(marked.lexer(readFileSync(page, "utf8")), (token) => void (type.test(token.type) && found.push(token)));
+  marked.walkTokens(
+    marked.lexer(readFileSync(page, "utf8")),
+    (token) => void (type.test(token.type) && found.push(token)),
+  );
   return found;
 }
 
-const blocks = (page, language) => tokensOf(page, /^code$/).filter(({ lang }) => lang === language).map(({ text }) => text);
+const blocks = (page, language) =>
+  tokensOf(page, /^code$/)
+    .filter(({ lang }) => lang === language)
+    .map(({ text }) => text);
 
 /** The arguments of each `athar` command in a script. */
 function atharCalls(script) {
   const calls = [];
   JSON.stringify(parse(script), (_key, node) => {
-    if (node?.type === "Command" && node.name?.value === "athar") calls.push(node.suffix.map(({ value }) => value));
+    if (node?.type === "Command" && node.name?.value === "athar")
+      calls.push(node.suffix.flatMap(({ value }) => value ?? []));
     return node;
   });
   return calls;
@@ -41,15 +53,22 @@ function dryRun(args) {
 }
 
 test("the references are those that the code generates", () => {
-  for (const [path, text] of Object.entries(references())) expect(readFileSync(path, "utf8"), "run: npm run docs").toBe(text);
+  for (const [path, text] of Object.entries(references()))
+    expect(readFileSync(path, "utf8"), "run: npm run docs").toBe(text);
 });
 
-test.each(PAGES)("%s: its links lead somewhere, its configuration is valid and its commands parse", async (page) => {
-  const files = tokensOf(page, /^(link|image)$/).map(({ href }) => href.split("#")[0]).filter((href) => href && !href.includes(":"));
-  expect(files.filter((file) => !existsSync(join(dirname(page), file)))).toEqual([]);
-  for (const yaml of blocks(page, "yaml")) expect(() => parseConfig(yaml, page)).not.toThrow();
-  for (const args of blocks(page, "sh").flatMap(atharCalls)) await expect(dryRun(args), args.join(" ")).resolves.toBeDefined();
-});
+test.each(PAGES)(
+  "%s: its links lead somewhere, its configuration is valid and its commands parse",
+  async (page) => {
+    const files = tokensOf(page, /^(link|image)$/)
+      .map(({ href }) => href.split("#")[0])
+      .filter((href) => href && !href.includes(":"));
+    expect(files.filter((file) => !existsSync(join(dirname(page), file)))).toEqual([]);
+    for (const yaml of blocks(page, "yaml")) expect(() => parseConfig(yaml, page)).not.toThrow();
+    for (const args of blocks(page, "sh").flatMap(atharCalls))
+      await expect(dryRun(args), args.join(" ")).resolves.toBeDefined();
+  },
+);
 
 test("the README's transcript is what the program prints", async () => {
   const home = tempHome();
@@ -60,8 +79,11 @@ test("the README's transcript is what the program prints", async () => {
   let waiting = "";
   for (const step of steps) {
     const [line, ...shown] = step.trim().split("\n");
-    const { stdout, stderr } = await athar(home, atharCalls(line.replace(/\b[\da-f]{8}\b/, waiting))[0], { cwd });
+    const { stdout, stderr } = await athar(home, atharCalls(line.replace(/\b[\da-f]{8}\b/, waiting))[0], {
+      cwd,
+    });
     waiting = /approve (\w+)/.exec(stderr)?.[1] ?? "";
-    for (const text of shown.filter((text) => text !== "…")) expect(anonymous(stdout + stderr)).toContain(anonymous(text));
+    for (const text of shown.filter((text) => text !== "…"))
+      expect(anonymous(stdout + stderr)).toContain(anonymous(text));
   }
 });
