@@ -1,6 +1,6 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { type Lease, leaseHeld } from "./lease.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 
 export type GrantScope = "once" | "session" | "always";
 
@@ -114,13 +114,7 @@ export class ToolCalls extends Scoped<Tables> {
   }
 
   async resolve(prefix: string): Promise<Call> {
-    const rows = await this.rows
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    return decode(uniqueMatch("approval", prefix, rows));
+    return decode(await byShortId("approval", prefix, this.rows));
   }
 
   /** The calls that wait for a person, oldest first. */

@@ -3,7 +3,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { type JsonObject, matchesJson } from "./json-filter.ts";
 import { countOf, type SortedPage } from "./paging.ts";
 import type { Run, RunRequest } from "./run.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 import type { Session } from "./sessions.ts";
 
 /** A message to our agent in a fresh session, whose answer goes to the surface `reply_to`. */
@@ -92,13 +92,7 @@ export class Crons extends Scoped<Tables> {
 
   /** Takes a whole or shortened id. */
   async resolve(prefix: string): Promise<Cron> {
-    const rows = await this.matching()
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    return decode(uniqueMatch("cron", prefix, rows));
+    return decode(await byShortId("cron", prefix, this.matching()));
   }
 
   /** All of them, oldest first, unless a page is given. */

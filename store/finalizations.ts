@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { SelectQueryBuilder } from "kysely";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 
 export const FINALIZATION_STATUSES = ["pending", "running", "done", "failed"] as const;
 export type FinalizationStatus = (typeof FINALIZATION_STATUSES)[number];
@@ -126,14 +126,7 @@ export class Finalizations extends Scoped<FinalizationTables> {
   }
 
   async resolve(prefix: string): Promise<Finalization> {
-    const rows = await this.rows
-      .selectAll()
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    return decode(uniqueMatch("finalization", prefix, rows));
+    return decode(await byShortId("finalization", prefix, this.rows.selectAll()));
   }
 
   /** Newest first. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { SelectQueryBuilder } from "kysely";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 
 export interface Grant {
   id: string;
@@ -64,13 +64,7 @@ export class Grants extends Scoped<Tables> {
 
   /** Takes a whole or shortened id. */
   async revoke(prefix: string): Promise<Grant> {
-    const rows = await this.rows
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    const grant = uniqueMatch("grant", prefix, rows);
+    const grant = await byShortId("grant", prefix, this.rows);
     await this.sql
       .deleteFrom("grants")
       .where("profile", "=", this.profile)

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import type { Kysely } from "kysely";
 import type { Database } from "./database.ts";
 import { prepared } from "./prepared.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 
 export interface ApiKey {
   id: string;
@@ -58,15 +58,11 @@ export class Keys extends Scoped<Tables> {
 
   /** Returns the whole id. */
   async revoke(prefix: string): Promise<string> {
-    const rows = await this.sql
-      .selectFrom("api_keys")
-      .select("id")
-      .where("profile", "=", this.profile)
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .execute();
-    const { id } = uniqueMatch("key", prefix, rows);
+    const { id } = await byShortId(
+      "key",
+      prefix,
+      this.sql.selectFrom("api_keys").select("id").where("profile", "=", this.profile),
+    );
     await this.sql.deleteFrom("api_keys").where("profile", "=", this.profile).where("id", "=", id).execute();
     return id;
   }

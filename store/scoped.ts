@@ -1,4 +1,4 @@
-import type { Kysely } from "kysely";
+import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import type { Database } from "./database.ts";
 import { NotFoundError, UsageError } from "./errors.ts";
 
@@ -28,12 +28,22 @@ export function afterPrefix(prefix: string): string {
   return `${prefix}\u{10ffff}`;
 }
 
-/** Picks the row that a shortened id means, from the first two that start with it in id order. */
-export function uniqueMatch<Row extends { id: string }>(what: string, prefix: string, rows: Row[]): Row {
-  const [first, second] = rows;
+/** The row of `query` that a whole or shortened id means. @throws NotFoundError */
+export async function byShortId<Tables, Table extends keyof Tables, Row extends { id: string }>(
+  what: string,
+  prefix: string,
+  query: SelectQueryBuilder<Tables, Table, Row>,
+): Promise<Row> {
+  const id = sql.ref("id");
+  const [first, second] = await query
+    .where(id, ">=", prefix)
+    .where(id, "<", afterPrefix(prefix))
+    .orderBy(id)
+    .limit(2)
+    .execute();
   if (!first || !prefix) throw new NotFoundError(what);
   if (second && first.id !== prefix) {
     throw new UsageError(`More than one ${what} starts with "${prefix}". Type more of the id.`);
   }
-  return first;
+  return first as Row;
 }

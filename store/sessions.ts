@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { SelectQueryBuilder } from "kysely";
 import { ConflictError, NotFoundError } from "./errors.ts";
 import { SCAN } from "./scan.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 
 /** Older history as the model sees it. The messages themselves stay. */
 export interface Compaction {
@@ -117,13 +117,7 @@ export class Sessions extends Scoped<SessionTables> {
 
   /** Like `get`, for an id that a person may have shortened. */
   async resolve(prefix: string): Promise<Session> {
-    const rows = await this.rows
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    return decodeSession(uniqueMatch("session", prefix, rows));
+    return decodeSession(await byShortId("session", prefix, this.rows));
   }
 
   /** Most recently used first. */

@@ -1,6 +1,6 @@
 import type { SelectQueryBuilder } from "kysely";
 import { lockName } from "./named-lock.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 import { decodeSession, type Session, type SessionRow, type SessionTables } from "./sessions.ts";
 
 export const SURFACE_KINDS = ["cli", "telegram", "discord", "whatsapp", "email"] as const;
@@ -122,13 +122,7 @@ export class Surfaces extends Scoped<SurfaceTables> {
 
   /** Like `sessions.resolve`, as if no other sessions existed. */
   async resolveFor(member: Member, prefix: string): Promise<Session> {
-    const rows = await this.joinedBy(member)
-      .where("id", ">=", prefix)
-      .where("id", "<", afterPrefix(prefix))
-      .orderBy("id")
-      .limit(2)
-      .execute();
-    return decodeSession(uniqueMatch("session", prefix, rows));
+    return decodeSession(await byShortId("session", prefix, this.joinedBy(member)));
   }
 
   /** False if the code is already in use. */

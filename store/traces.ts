@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { givingWay } from "./give-way.ts";
 import { SCAN } from "./scan.ts";
-import { afterPrefix, Scoped, uniqueMatch } from "./scoped.ts";
+import { byShortId, Scoped } from "./scoped.ts";
 import { OPEN, type Outcome, type StepRow, type TraceRow, type TraceTables } from "./traces/tables.ts";
 
 const PRUNE_BATCH = 100;
@@ -43,8 +43,7 @@ export class Traces extends Scoped<TraceTables> {
 
   /** By an id that a person may have shortened. @throws NotFoundError */
   async resolve(prefix: string): Promise<TraceRow> {
-    const query = this.all.selectAll().where("id", ">=", prefix).where("id", "<", afterPrefix(prefix));
-    return uniqueMatch("trace", prefix, await query.orderBy("id").limit(2).execute());
+    return byShortId("trace", prefix, this.all.selectAll());
   }
 
   steps(traceId: string): Promise<StepRow[]> {
