@@ -54,7 +54,7 @@ export const BULK_COMMANDS = [
 ];
 
 /** These never end, or set up the machine or another home. */
-const LEFT_OUT = ["serve", "gateway install", "gateway uninstall", "setup", "restore"];
+const LEFT_OUT = ["serve", "gateway install", "gateway uninstall", "setup", "restore", "database copy"];
 
 function leavesOf(command: Command): string[] {
   return command.commands.flatMap((child) =>
