@@ -7,6 +7,12 @@ export const SCOPE_WORDS = {
   always: ["3", "always"],
 };
 
+/** Answers by one key. They are not letters, because a letter may be the start of a message. */
+export const ANSWER_KEYS = new Map([
+  ["ctrl+o", "yes"],
+  ["ctrl+x", "no"],
+]);
+
 /** The command that a line stands for under a request. Undefined for a message, such as "yes, but rename it". */
 export function answerTo(request: ApprovalRequest, line: string): string | undefined {
   const typed = line.trim();

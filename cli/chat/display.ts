@@ -168,7 +168,12 @@ export class Display implements View {
       offer(String(SCOPE_WORDS[scope][0]), scope === "once" ? "approve once" : scope),
     );
     const more = this.standing.requests.length - 1;
-    const offers = [...scopes, offer("n", "deny, with any reason"), style("dim", "then Enter")];
+    const offers = [
+      ...scopes,
+      offer("n", "deny, with any reason"),
+      style("dim", "then Enter"),
+      style("dim", "· Ctrl+O approves, Ctrl+X denies"),
+    ];
     return flow(
       more > 0 ? [...offers, style("dim", `${more} more to decide`)] : offers,
       "  ",

@@ -3,7 +3,7 @@ import { parseCommand } from "../../sessions/commands/table.ts";
 import { runFinalizations } from "../../sessions/finalization/work.ts";
 import { runExporters } from "../../traces/export/send.ts";
 import { EXIT } from "../exit-codes.ts";
-import { answerTo } from "./answers.ts";
+import { ANSWER_KEYS, answerTo } from "./answers.ts";
 import type { Chat } from "./chat.ts";
 import { commandsMatching, complete } from "./completion.ts";
 import { Display } from "./display.ts";
@@ -90,12 +90,19 @@ export class Interactive implements Frontend {
     const { editor } = this;
     if (text !== undefined) editor.insert(text);
     else if (chord === "return" || chord === "enter") this.enter();
+    else if (ANSWER_KEYS.has(chord)) this.answerBy(chord);
     else if (chord === "ctrl+c") this.interrupt();
     else if (chord === "ctrl+d" && !editor.text) this.leave();
     else if (chord === "ctrl+l") this.view.screen.clear();
     else if (chord === "ctrl+z") this.suspend();
     else if (chord === "tab") this.complete().catch(() => {});
     else editor.press(chord);
+  }
+
+  private answerBy(chord: string): void {
+    if (this.editor.text || !this.view.answering) return;
+    this.editor.insert(ANSWER_KEYS.get(chord) ?? "");
+    this.enter();
   }
 
   private enter(): void {

@@ -99,6 +99,17 @@ test("requests are answered one by one, each with a short line", async () => {
   expect((await terminal.store.runs.lastWorked(session.id)).sender.worker).toBeDefined();
 });
 
+test("one key answers a request", async () => {
+  const terminal = await chat([{ toolCalls: [write("a.txt"), write("b.txt")] }, "Done."]);
+  terminal.enter("write");
+  await terminal.shows(/Ctrl\+O approves[\s\S]*1 more/);
+  terminal.press("C-o");
+  await terminal.shows(/Approved write_file[\s\S]*Approval needed[\s\S]*Ctrl\+X denies/);
+  terminal.press("C-x");
+  await terminal.shows("Done.");
+  expect(["a.txt", "b.txt"].map((name) => existsSync(join(terminal.cwd, name)))).toEqual([true, false]);
+});
+
 test("a message that begins with an answer's key approves nothing, and a bare exit leaves", async () => {
   const terminal = await chat([{ toolCalls: [write("a.txt")] }, "As you wish."]);
   terminal.enter("write");
