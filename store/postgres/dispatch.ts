@@ -10,6 +10,8 @@ const JOBS_SCHEMA = `${SCHEMA}_jobs`;
 const TASK = "start";
 const JOBS_AT_ONCE = 4;
 const RESTART_MS = 1000;
+/** Unless it batches them, graphile-worker leaves the failure to record a job's end as an unhandled rejection. */
+const BATCHED = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
 
 /** Adds a job in the transaction that queues a run, frees one from its owner, or ends one that others wait behind. */
 export const DISPATCH_TRIGGER = `
@@ -48,7 +50,13 @@ export async function dispatch(server: Server, ...[take, stop]: Parameters<Dispa
   while (!stop.aborted) {
     // It stops by itself when the database is away for long. The worker reports that, and its sweep fills the gap.
     await withPool(server, async (options) => {
-      const runner = await run({ ...options, taskList, parsedCronItems: [], concurrency: JOBS_AT_ONCE });
+      const runner = await run({
+        ...options,
+        preset: BATCHED,
+        taskList,
+        parsedCronItems: [],
+        concurrency: JOBS_AT_ONCE,
+      });
       const end = (): void => void runner.stop().catch(() => {});
       if (stop.aborted) end();
       stop.addEventListener("abort", end);
